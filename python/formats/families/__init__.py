@@ -1,0 +1,1 @@
+"""The description types, and one file for each format."""
