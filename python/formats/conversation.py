@@ -9,10 +9,16 @@ Role = Literal["system", "developer", "user", "assistant", "tool"]
 
 
 class Envelope(Struct, frozen=True):
-    """What a shape holds beside content. Only that same shape writes it back."""
+    """What a shape holds beside content. Only that same shape writes it back.
+
+    `style` names which of the shape's spellings was used. `source` is the data as it stood, which
+    is written back as long as it still reads as the same content.
+    """
 
     shape: str
     fields: dict[str, Any]
+    style: str | None = None
+    source: Any = None
 
 
 class Text(Struct, frozen=True):
