@@ -1,0 +1,200 @@
+"""Options that several commands share. Each decorator passes its command one ready argument.
+
+| Decorator                    | Argument              |
+|------------------------------|-----------------------|
+| `codec_options(*flags)`      | `codec: Codec`        |
+| `target_options(*flags)`     | `target: Target`      |
+| `tools_option`               | `tools: Toolset|None` |
+| `source_options`             | `source: Source`      |
+| `drop_option`                | `drop: frozenset`     |
+| `tokenizer_option`           | `tokenizer: str|None` |
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+import formats
+from formats.errors import FormatsError, UsageError
+from formats.losses import KINDS, read_kinds
+
+if TYPE_CHECKING:
+    from formats.codec import Codec
+    from formats.datasets.loader import Loader
+    from formats.datasets.records import Record
+    from formats.tools import Toolset
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def bundle(argument: str, build: Command, *options: Decorator) -> Decorator:
+    """Adds `options`, and passes on as `argument` what `build` makes of their values."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def call(**values: Any) -> Any:
+            built = build(**{name: values.pop(name) for name in names})
+            return command(**values, **{argument: built})
+
+        parameters = call.__dict__.setdefault("__click_params__", [])
+        known = len(parameters)
+        for option in reversed(options):
+            option(call)
+        names = [parameter.name for parameter in parameters[known:]]
+        return call
+
+    return decorate
+
+
+class Target(msgspec.Struct, frozen=True):
+    """A format or shape, by name or by model, and the options given for it."""
+
+    name: str | None
+    model: str | None
+    options: dict[str, Any]
+
+    def codec(self, default: str | None = None) -> "Codec":
+        if self.model:
+            return formats.for_model(self.model, **self.options)
+        if name := self.name or default:
+            return formats.get(name, **self.options)
+        flag = next(p.opts[0] for p in _parameters() if p.name == "format_name")
+        raise UsageError(f"name a format with {flag} or --model: `formats list` shows them")
+
+
+def _parameters() -> list[click.Parameter]:
+    return click.get_current_context().command.params
+
+
+def _target(format_name: str | None, model: str | None, settings: tuple[str, ...]) -> Target:
+    if format_name and model:
+        raise UsageError("--model chooses the format, so give one or the other")
+    return Target(format_name and format_name.lower(), model, dict(map(_setting, settings)))
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise UsageError(f"--option {text}: write KEY=VALUE, as in thinking=false")
+    key = key.replace("-", "_")
+    with suppress(ValueError, RecursionError):
+        return key, msgspec.json.decode(value.lower() if value in ("True", "False") else value)
+    return key, value
+
+
+def _format_flags(flags: tuple[str, ...], about: str) -> tuple[Decorator, ...]:
+    flags = tuple(dict.fromkeys((*flags, "--format", "-f")))
+    return (
+        click.option(*flags, "format_name", metavar="NAME", help=about),
+        click.option("--model", "-m", metavar="ID", help="Use the format of this model."),
+        click.option(
+            "--option",
+            "-O",
+            "settings",
+            metavar="KEY=VALUE",
+            multiple=True,
+            help="An option of the format, such as thinking=false. May be repeated.",
+        ),
+    )
+
+
+def target_options(*flags: str, about: str) -> Decorator:
+    """`--format` and its other `flags`, `--model` and `--option`, none of them required."""
+    return bundle("target", _target, *_format_flags(flags, about))
+
+
+def codec_options(*flags: str) -> Decorator:
+    """As `target_options`, for a command that must have a format."""
+    about = "The format: see `formats list`."
+    return bundle("codec", lambda **values: _target(**values).codec(), *_format_flags(flags, about))
+
+
+def check_name(name: str) -> None:
+    """Refuses a name that is neither a shape nor a format."""
+    from formats import shapes
+
+    known = [*shapes.names(), *formats.names()]
+    if name not in known:
+        nearest = " or ".join(get_close_matches(name, known, cutoff=0.5))
+        hint = f"did you mean {nearest}? " if nearest else ""
+        raise UsageError(f"no format or shape is named {name!r}: {hint}`formats list` shows all")
+
+
+def read_tools(path: str) -> "Toolset":
+    """The tools in a file: definitions in any provider's form, or a record that offers them."""
+    from formats.datasets.toolfile import read_tools
+
+    try:
+        return read_tools(path)
+    except FormatsError as error:
+        raise UsageError(str(error)) from None
+
+
+tools_option: Decorator = click.option(
+    "--tools",
+    metavar="FILE",
+    callback=lambda _context, _parameter, path: None if path is None else read_tools(path),
+    help="Tool definitions, in any provider's form.",
+)
+
+drop_option: Decorator = click.option(
+    "--drop",
+    metavar="KIND,...",
+    multiple=True,
+    callback=lambda _context, _parameter, kinds: read_kinds(",".join(kinds)),
+    help=f"Leave out content of these kinds: {', '.join(KINDS)}.",
+)
+
+tokenizer_option: Decorator = click.option(
+    "--tokenizer",
+    metavar="ID|FOLDER",
+    help="A Hugging Face id or a folder. Defaults to that of --model; harmony needs none.",
+)
+
+
+class Source(msgspec.Struct, frozen=True):
+    """The input files, and how to read their records: `loader.load(record)`."""
+
+    files: list[str]
+    loader: "Loader"
+
+    def records(self) -> Iterator["Record"]:
+        from formats.datasets.reading import read_records
+
+        return read_records(self.files)
+
+
+def standard_input() -> str:
+    """The path to read when none is given. Waiting on a keyboard would look like a hang."""
+    if click.get_text_stream("stdin").isatty():
+        raise click.UsageError("name an input file, or pipe one in")
+    return "-"
+
+
+def _source(
+    paths: tuple[str, ...], shape: str | None, messages_key: str | None, tools: "Toolset | None"
+) -> Source:
+    from formats.datasets.files import find_files
+    from formats.datasets.loader import Loader
+
+    if shape := shape and shape.lower():
+        check_name(shape)
+    return Source(find_files(paths or [standard_input()]), Loader(shape, tools, messages_key))
+
+
+source_options = bundle(
+    "source",
+    _source,
+    click.argument("paths", metavar="[IN]...", nargs=-1, type=click.Path(allow_dash=True)),
+    click.option(
+        "--from", "shape", metavar="NAME", help="The input's shape or format. Detected by default."
+    ),
+    click.option("--messages-key", metavar="KEY", help="The key that holds a record's messages."),
+    tools_option,
+)

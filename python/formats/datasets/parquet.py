@@ -1,0 +1,101 @@
+"""Parquet, in and out."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from io import BufferedIOBase, BufferedReader, BytesIO
+from typing import Any
+
+import msgspec
+
+from formats.datasets.records import Record
+from formats.errors import LoadError, UsageError
+
+try:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+except ImportError:
+    raise UsageError("Parquet needs pyarrow: install the `parquet` extra") from None
+
+_ROWS_PER_READ = 128
+_READ_BUFFER_BYTES = 2**20
+_ROW_GROUP_BYTES = 8 * 2**20
+
+
+def read_rows(name: str, file: BufferedReader) -> Iterator[Record]:
+    source = file if file.seekable() else BytesIO(file.read())  # The index is at the end.
+    try:
+        table = pq.ParquetFile(source, buffer_size=_READ_BUFFER_BYTES, pre_buffer=False)
+        columns = pa.struct(table.schema_arrow)
+        batches = table.iter_batches(_ROWS_PER_READ, use_threads=False)
+        rows = (row for batch in batches for row in batch.to_pylist())
+        for number, row in enumerate(rows, 1):
+            yield Record(name, number, msgspec.json.encode(_restore(row, columns)))
+    except pa.ArrowException as error:
+        raise LoadError(str(error)) from None
+
+
+def _restore(value: Any, kind: pa.DataType) -> Any:
+    """A cell as the JSON that it was made from. Arrow gives every row every key, as a null."""
+    if value is None:
+        return None
+    if isinstance(kind, pa.JsonType):
+        return msgspec.Raw(value)
+    if isinstance(value, dict):
+        return {k: _restore(v, kind.field(k).type) for k, v in value.items() if v is not None}
+    if isinstance(kind, pa.MapType):
+        return {key: _restore(item, kind.item_type) for key, item in value}
+    if isinstance(value, list):
+        return [_restore(item, kind.value_type) for item in value]
+    return value
+
+
+def write_rows(chunks: Iterable[bytes], file: BufferedIOBase) -> None:
+    """Writes JSON Lines as a table, in two passes, since any row may bring a new column.
+
+    A column that is not of one plain type is stored as JSON: as a struct it would be padded.
+    """
+    kinds: defaultdict[str, set[pa.DataType]] = defaultdict(set)
+    decoder = msgspec.json.Decoder()
+    with tempfile.TemporaryFile() as spool:
+        for chunk in chunks:
+            spool.write(chunk)
+            for row in decoder.decode_lines(chunk):
+                for key, value in row.items():
+                    kinds[key].add(_kind(key, value))
+        schema = pa.schema([(key, _common(found)) for key, found in kinds.items()])
+        spool.seek(0)
+        with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+            while lines := spool.readlines(_ROW_GROUP_BYTES):
+                rows = [decoder.decode(line) for line in lines]
+                columns = [_column(rows, field) for field in schema]
+                writer.write_table(pa.table(columns, schema=schema))
+
+
+def _kind(key: str, value: Any) -> pa.DataType:
+    match value:
+        case None:
+            return pa.null()
+        case str():
+            return pa.string()
+        case bool():
+            return pa.bool_()
+        case int() if abs(value) < 2**63:
+            return pa.int64()
+        case float():
+            return pa.float64()
+        case list() if key in ("input_ids", "labels") and set(map(type, value)) == {int}:
+            return pa.list_(pa.int64())
+    return pa.json_()
+
+
+def _common(kinds: set[pa.DataType]) -> pa.DataType:
+    first, *others = kinds - {pa.null()} or kinds
+    return pa.json_() if others else first
+
+
+def _column(rows: list[dict[str, Any]], field: pa.Field) -> pa.Array:
+    values = [row.get(field.name) for row in rows]
+    if isinstance(field.type, pa.JsonType):
+        values = [None if value is None else msgspec.json.encode(value) for value in values]
+    return pa.array(values, field.type)
