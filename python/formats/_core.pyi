@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, final
 
 from formats.completion import Completion, Problem
@@ -112,7 +112,7 @@ class Engine:
         signatures: _Signatures | None,
         in_reasoning: bool,
         header: str,
-        vocabulary: Vocabulary | None,
+        vocabulary: Vocabulary | Callable[[], Vocabulary] | None,
         /,
     ) -> Parser: ...
 

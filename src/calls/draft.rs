@@ -1,0 +1,140 @@
+use std::borrow::Cow;
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use super::{Context, Walk};
+use crate::arguments::{Signature, Speller, Tape, Token, read_json};
+use crate::events::{Call, Event, Mode, Output, Raw};
+use crate::syntax::Slot;
+
+/// A call that is still being read.
+#[derive(Debug, Default)]
+pub struct Draft {
+    pub name: Option<String>,
+    pub id: Option<String>,
+    pub tape: Tape,
+    /// The arguments read so far, where the text itself holds them as JSON.
+    pub json: Option<Range<usize>>,
+    pub freeform: Option<Range<usize>>,
+    /// The arguments are complete.
+    pub is_closed: bool,
+    /// Despite the tape's fault, the arguments are fit to be repaired.
+    pub has_candidate: bool,
+    is_announced: bool,
+    speller: Speller,
+    /// How much of the arguments' JSON has gone out as deltas.
+    sent: usize,
+    signature: OnceLock<Option<Arc<Signature>>>,
+}
+
+impl Draft {
+    pub fn read_header(&mut self, cx: &Context, walk: &Walk) {
+        let Some(name) = walk.field(Slot::Name).map(|name| unescape_name(cx, name)) else { return };
+        let field = |slot| walk.field(slot).map(|range| &cx.input.text[range]);
+        self.id = match (&cx.syntax.id, field(Slot::Index)) {
+            (Some(id), Some(index)) => Some(id.replace("{index}", index).replace("{name}", &name)),
+            _ => field(Slot::Id).map(String::from),
+        };
+        self.name = Some(name.into_owned());
+    }
+
+    pub fn signature(&self, cx: &Context) -> Option<&Signature> {
+        self.signature.get_or_init(|| cx.signatures.get(self.name.as_ref()?)).as_deref()
+    }
+
+    /// Whether this is a call beyond doubt, although no marker opened it.
+    pub fn is_convincing(&self) -> bool {
+        let has_arguments = self.json.is_some() || self.tape.tokens.first() == Some(&Token::Object);
+        self.name.is_some() && has_arguments && self.tape.tokens.len() > 1
+    }
+
+    /// Adds a key to arguments whose braces the text does not hold.
+    pub fn add_parameter(&mut self, key: &str) {
+        if self.tape.tokens.is_empty() {
+            self.tape.begin_object();
+        }
+        self.tape.push_key(key);
+    }
+
+    pub fn close(&mut self) {
+        if !std::mem::replace(&mut self.is_closed, true) {
+            if self.tape.tokens.is_empty() {
+                self.tape.begin_object();
+            }
+            let had_fault = self.tape.fault.take();
+            self.tape.end_object(0);
+            self.has_candidate &= self.tape.fault.is_none();
+            self.tape.fault = self.tape.fault.take().or(had_fault);
+        }
+    }
+
+    #[inline]
+    pub fn announce(&mut self, output: &mut Output) {
+        if let (false, Some(name)) = (self.is_announced, &self.name) {
+            self.is_announced = true;
+            output.events.push(Event::CallStart { name: name.clone(), id: self.id.clone() });
+        }
+    }
+
+    /// Sends the new part of the arguments, short of their closing brace.
+    #[inline]
+    pub fn stream(&mut self, cx: &Context, output: &mut Output) {
+        if self.is_announced && self.tape.fault.is_none() {
+            self.send(cx, output, usize::from(self.is_closed));
+        }
+    }
+
+    pub fn deliver(mut self, cx: &Context, output: &mut Output) {
+        self.announce(output);
+        self.send(cx, output, 0);
+        output.events.push(Event::CallEnd(Box::new(self.into_call())));
+    }
+
+    /// The call that a withdrawn draft would have been.
+    pub fn into_candidate(mut self) -> Call {
+        self.speller = Speller::default();
+        self.into_call()
+    }
+
+    #[inline]
+    fn send(&mut self, cx: &Context, output: &mut Output, held_back: usize) {
+        if output.mode != Mode::Stream {
+            return;
+        }
+        let json = match self.json.clone() {
+            Some(range) => &cx.input.text[range],
+            None => {
+                self.speller.catch_up(&self.tape);
+                &self.speller.json
+            }
+        };
+        output.arguments(&json[self.sent..json.len() - held_back]);
+        self.sent = json.len() - held_back;
+    }
+
+    fn into_call(mut self) -> Call {
+        let raw = match (self.json, self.freeform) {
+            (Some(range), _) => Raw::Json(range),
+            (_, Some(range)) => Raw::Freeform(range),
+            _ => {
+                self.speller.catch_up(&self.tape);
+                Raw::Spelled(self.speller.json)
+            }
+        };
+        Call { name: self.name.unwrap_or_default(), id: self.id, arguments: self.tape, raw }
+    }
+}
+
+/// A name or key. One whose escapes are broken is kept as written.
+pub fn unescape_name<'a>(cx: &Context<'a>, range: Range<usize>) -> Cow<'a, str> {
+    let name = &cx.input.text[range];
+    if cx.syntax.escapes_names
+        && name.contains('\\')
+        && let Ok(tape) = read_json(&format!("\"{name}\""), cx.limits)
+        && let [Token::String(_)] = tape.tokens[..]
+    {
+        return Cow::Owned(tape.text);
+    }
+    Cow::Borrowed(name)
+}

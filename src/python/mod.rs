@@ -1,0 +1,35 @@
+//! The module `formats._core`. Its documentation is the stub, `_core.pyi`.
+
+mod collector;
+mod engine;
+mod events;
+mod ids;
+mod json;
+mod markers;
+mod objects;
+mod parser;
+mod signature;
+mod vocabulary;
+
+use pyo3::prelude::*;
+
+pyo3::import_exception!(formats.errors, UsageError);
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<engine::Engine>()?;
+    module.add_class::<parser::Parser>()?;
+    module.add_class::<signature::Signature>()?;
+    module.add_class::<vocabulary::Vocabulary>()?;
+    module.add_class::<markers::Markers>()?;
+    module.add_class::<events::TextDelta>()?;
+    module.add_class::<events::ReasoningDelta>()?;
+    module.add_class::<events::CallStart>()?;
+    module.add_class::<events::ArgumentsDelta>()?;
+    module.add_class::<events::CallEnd>()?;
+    module.add_function(wrap_pyfunction!(json::dumps, module)?)?;
+    module.add_function(wrap_pyfunction!(json::loads, module)?)?;
+    module.add_function(wrap_pyfunction!(ids::new_call_id, module)?)?;
+    ids::seed_now_and_after_fork(module)
+}

@@ -1,0 +1,443 @@
+//! The state machine of a reply.
+
+use std::ops::Range;
+
+use super::header::{Body, Header};
+use super::held::{Held, Outcome};
+use super::quotes::Quotes;
+use crate::calls::{Block, Context, Progress, Standing, Stop, Walk};
+use crate::events::{Fault, FaultKind, Mode, Output, Problem, Prose};
+use crate::scan::{Found, Match, Words};
+use crate::syntax::{Channels, Cue, Effect, Entry, HeaderMarker, Syntax};
+
+#[derive(Debug)]
+pub struct Machine {
+    pub output: Output,
+    state: State,
+    /// The text before this offset has been dealt with.
+    emitted: usize,
+    /// The spelling of the open reasoning: an index into [`Syntax::reasoning`].
+    reasoning: Option<usize>,
+    quotes: Quotes,
+    /// The open reasoning or fence is known to run to the end of the output.
+    never_closes: bool,
+    tried_until: usize,
+    /// The start of a message's header, where the prompt holds it.
+    prefilled_header: String,
+}
+
+#[derive(Debug)]
+enum State {
+    /// At the start, or after reasoning or calls, where reasoning or a bare call may begin.
+    Border {
+        at: usize,
+    },
+    Prose {
+        scan: usize,
+    },
+    /// A marker that may end the message or the turn, until what follows it is known.
+    Frame {
+        marker: Range<usize>,
+        effect: Effect,
+        sequel: Box<Walk>,
+    },
+    /// `resume` is where the text goes on if the opener is only a mention.
+    Block {
+        block: Box<Block>,
+        start: usize,
+        resume: usize,
+    },
+    Held(Box<Held>),
+    Header {
+        scan: usize,
+    },
+    /// Skips a message that is neither text nor a call.
+    UnreadableMessage {
+        fault: Fault,
+        scan: usize,
+    },
+    TurnEnded,
+}
+
+/// The state to go on in, or None to wait for more input.
+type Step = Option<State>;
+
+impl Machine {
+    pub fn new(syntax: &Syntax, mode: Mode, in_reasoning: bool, header: &str) -> Self {
+        let mut machine = Self {
+            output: Output::new(mode, [syntax.trims_text, syntax.trims_reasoning]),
+            state: if syntax.channels.is_some() {
+                State::Header { scan: 0 }
+            } else {
+                State::Border { at: 0 }
+            },
+            emitted: 0,
+            reasoning: None,
+            quotes: Quotes::default(),
+            never_closes: false,
+            tried_until: 0,
+            prefilled_header: header.to_owned(),
+        };
+        if in_reasoning && !syntax.reasoning.is_empty() {
+            machine.enter(Some(syntax.reasoning.len() - 1), 0);
+        }
+        machine
+    }
+
+    #[inline]
+    pub fn advance(&mut self, cx: &Context) {
+        while let Some(state) = self.step(cx) {
+            self.state = state;
+        }
+    }
+
+    #[inline]
+    fn step(&mut self, cx: &Context) -> Step {
+        match &mut self.state {
+            State::Prose { scan } => {
+                let scan = *scan;
+                self.prose(cx, scan)
+            }
+            State::Block { block, start, resume } => match block.advance(cx, &mut self.output) {
+                Progress::Waiting => None,
+                Progress::Mention => Some(State::Prose { scan: *resume }),
+                Progress::Done(end) => Some(self.after_block(cx, end)),
+                Progress::Proven => {
+                    let start = *start;
+                    self.proven(cx, start)
+                }
+            },
+            _ => self.rare_step(cx),
+        }
+    }
+
+    fn rare_step(&mut self, cx: &Context) -> Step {
+        let cues = self.cues(cx.syntax);
+        match (&mut self.state, &cx.syntax.channels) {
+            (State::Border { at }, _) => {
+                *at = cx.input.skip_whitespace(*at);
+                let at = *at;
+                self.border(cx, at)
+            }
+            (State::Frame { marker, effect, sequel }, _) => {
+                let (marker, effect, stop) = (marker.clone(), *effect, sequel.advance(cx));
+                (stop != Stop::Waiting)
+                    .then(|| self.frame(cx, marker, effect, stop == Stop::Arrived))
+            }
+            (State::Held(held), _) => {
+                let start = held.start;
+                match held.advance(cx, cues, &self.quotes, &mut self.tried_until) {
+                    Outcome::Waiting => return None,
+                    Outcome::Quoted(end, quotes) => {
+                        self.quotes = quotes;
+                        return Some(State::Prose { scan: end });
+                    }
+                    Outcome::Stray => self.quotes = Quotes::starting_at(start),
+                    Outcome::NeverCloses => self.never_closes = true,
+                }
+                Some(State::Prose { scan: start })
+            }
+            (&mut State::Header { scan }, Some(channels)) => self.header(cx, channels, scan),
+            (State::UnreadableMessage { fault, scan }, Some(channels)) => loop {
+                let end = match channels.markers.find(&cx.input, *scan) {
+                    Found::Word { start, meaning: HeaderMarker::Start, .. } => start,
+                    Found::Word { end, meaning: HeaderMarker::End, .. } => end,
+                    Found::ClearUntil(end) if cx.input.is_finished() => end,
+                    Found::Word { end, .. } => {
+                        *scan = end;
+                        continue;
+                    }
+                    Found::ClearUntil(end) => {
+                        *scan = end;
+                        return None;
+                    }
+                };
+                let fault = fault.clone();
+                self.report(cx, fault, end);
+                return Some(State::Header { scan: end });
+            },
+            _ => {
+                if cx.input.is_finished() {
+                    let fault = FaultKind::StrayText
+                        .because("the output goes on after the end of the turn");
+                    self.report(cx, fault, cx.input.end());
+                }
+                None
+            }
+        }
+    }
+
+    #[inline]
+    fn cues<'s>(&self, syntax: &'s Syntax) -> &'s Words<Cue> {
+        self.reasoning.map_or(&syntax.text, |spelling| &syntax.reasoning[spelling])
+    }
+
+    /// Starts reasoning in a spelling, or text.
+    fn enter(&mut self, reasoning: Option<usize>, at: usize) {
+        self.reasoning = reasoning;
+        self.output.region = if reasoning.is_some() { Prose::Reasoning } else { Prose::Text };
+        self.quotes = Quotes::starting_at(at);
+        self.never_closes = false;
+        self.emitted = at;
+    }
+
+    #[inline]
+    fn emit_until(&mut self, cx: &Context, end: usize) {
+        self.output.prose(cx.input.text, self.emitted..end);
+        self.emitted = end;
+    }
+
+    fn report(&mut self, cx: &Context, fault: Fault, end: usize) {
+        self.output
+            .problem(cx.input.text, Problem { fault, range: self.emitted..end, candidate: None });
+        self.emitted = end;
+    }
+
+    fn border(&mut self, cx: &Context, at: usize) -> Step {
+        Some(match (cx.syntax.reasoning_openers.at(&cx.input, at), cx.syntax.bare) {
+            (Match::Partial, _) => return None,
+            (Match::Word(end, &spelling), _) if !self.never_closes => {
+                self.output.skip(self.emitted..at);
+                self.enter(Some(spelling), end);
+                State::Prose { scan: end }
+            }
+            (_, Some(entry)) if self.reasoning.is_none() && !self.never_closes => State::Block {
+                block: Box::new(Block::new(at, entry, at, Standing::Bare)),
+                start: at,
+                resume: at,
+            },
+            _ => State::Prose { scan: at },
+        })
+    }
+
+    #[inline]
+    fn prose(&mut self, cx: &Context, scan: usize) -> Step {
+        match self.cues(cx.syntax).find(&cx.input, scan) {
+            Found::ClearUntil(end) => {
+                self.emit_until(cx, end);
+                if let State::Prose { scan } = &mut self.state {
+                    *scan = end;
+                }
+                None
+            }
+            Found::Word { start, end, meaning } => self.cue(cx, start..end, meaning),
+        }
+    }
+
+    fn cue(&mut self, cx: &Context, marker: Range<usize>, cue: &Cue) -> Step {
+        let (input, Range { start, end }) = (&cx.input, marker.clone());
+        self.emit_until(cx, start);
+        self.state = State::Prose { scan: start };
+        if !matches!(cue, Cue::CloseReasoning) {
+            if input.awaits(end) && input.follows_prose(start) {
+                return None;
+            }
+            self.quotes.catch_up(input.text, start);
+        }
+        Some(match *cue {
+            Cue::Call(entry) => self.open_block(cx, marker, entry, None),
+            Cue::LeakedCall(entry) => self.open_block(
+                cx,
+                marker,
+                entry,
+                Some("the call stands outside the block that should hold it"),
+            ),
+            Cue::OpenReasoning(spelling) if input.starts_line(start) && !self.quotes.is_open() => {
+                self.enter(Some(spelling), end);
+                State::Prose { scan: end }
+            }
+            Cue::CloseReasoning => {
+                self.enter(None, end);
+                State::Border { at: end }
+            }
+            Cue::Header if self.quotes.is_open() && !self.never_closes => {
+                State::Held(Box::new(Held::in_quotes(&self.quotes, None)))
+            }
+            Cue::Header if !input.is_mention(start, end) => State::Header { scan: start },
+            Cue::Frame { effect, sequel }
+                if effect != Effect::EndTurn || self.output.mode != Mode::Turn =>
+            {
+                State::Frame { marker, effect, sequel: Box::new(Walk::new(sequel, end)) }
+            }
+            _ => State::Prose { scan: end },
+        })
+    }
+
+    fn frame(
+        &mut self,
+        cx: &Context,
+        marker: Range<usize>,
+        effect: Effect,
+        has_sequel: bool,
+    ) -> State {
+        let Range { start, end } = marker;
+        if !has_sequel && (self.quotes.is_open() || cx.input.is_mention(start, end)) {
+            return State::Prose { scan: end };
+        }
+        self.emitted = if has_sequel && effect == Effect::EndTurn { cx.input.end() } else { end };
+        match effect {
+            Effect::Nothing => {
+                self.quotes = Quotes::starting_at(end);
+                State::Prose { scan: end }
+            }
+            Effect::EndMessage => {
+                self.never_closes = false;
+                State::Header { scan: end }
+            }
+            Effect::EndTurn => State::TurnEnded,
+        }
+    }
+
+    fn open_block(
+        &mut self,
+        cx: &Context,
+        opener: Range<usize>,
+        entry: Entry,
+        doubt: Option<&str>,
+    ) -> State {
+        let (input, Range { start, end }) = (&cx.input, opener);
+        let is_whole_tag = matches!(input.byte(end - 1), Some(b'>' | b']'));
+        let may_be_mention = doubt.is_some()
+            || self.is_quoted()
+            || cx.syntax.allows_mentions
+                && input.follows_prose(start)
+                && (input.leads_prose(end) || !is_whole_tag);
+        let standing = if may_be_mention { Standing::Tentative } else { Standing::Certain };
+        let mut block = Box::new(Block::new(start, entry, end, standing));
+        block.doubt = doubt.or(self.doubt(cx)).map(String::from);
+        State::Block { block, start, resume: end }
+    }
+
+    fn is_quoted(&self) -> bool {
+        self.reasoning.is_some() || self.quotes.is_open()
+    }
+
+    /// Why a call here would be doubtful.
+    fn doubt(&self, cx: &Context) -> Option<&'static str> {
+        let has_stopped = cx.input.finish == Some(crate::scan::Finish::Stop);
+        match self.reasoning {
+            _ if !self.never_closes => None,
+            Some(_) if cx.syntax.call_closes_reasoning && has_stopped => None,
+            Some(_) => Some("the call stands in reasoning that never closes"),
+            None if self.output.mode == Mode::Turn => None,
+            None => Some("the call stands in a code fence that never closes"),
+        }
+    }
+
+    /// The block that starts at `start` goes on like a call.
+    fn proven(&mut self, cx: &Context, start: usize) -> Step {
+        let State::Block { block, resume, .. } =
+            std::mem::replace(&mut self.state, State::TurnEnded)
+        else {
+            return None;
+        };
+        let held = match self.reasoning {
+            _ if self.never_closes || !self.is_quoted() => {
+                self.output.skip(self.emitted..start);
+                let _ = cx;
+                return Some(State::Block { block, start, resume });
+            }
+            Some(_) => Held::in_reasoning(start),
+            None => Held::in_quotes(&self.quotes, Some(block)),
+        };
+        Some(State::Held(Box::new(held)))
+    }
+
+    fn after_block(&mut self, cx: &Context, end: usize) -> State {
+        self.emitted = end;
+        if cx.syntax.channels.is_some() {
+            return State::Header { scan: end };
+        }
+        if self.doubt(cx).is_none() {
+            self.enter(None, end);
+        }
+        self.quotes.at = end;
+        State::Border { at: end }
+    }
+
+    fn header(&mut self, cx: &Context, channels: &Channels, mut scan: usize) -> Step {
+        let input = &cx.input;
+        let body_marker = channels
+            .markers
+            .texts()
+            .zip(channels.markers.meanings())
+            .find(|(_, meaning)| **meaning == HeaderMarker::Body);
+        let is_prefilled =
+            body_marker.is_some_and(|(marker, _)| self.prefilled_header.ends_with(marker));
+        let (marker, kind) = loop {
+            match channels.markers.find(input, scan) {
+                _ if is_prefilled => break (scan..scan, Some(HeaderMarker::Body)),
+                Found::Word {
+                    end,
+                    meaning: HeaderMarker::Channel | HeaderMarker::ContentType,
+                    ..
+                } => scan = end,
+                Found::Word { start, end, meaning } => break (start..end, Some(*meaning)),
+                Found::ClearUntil(end) if input.is_finished() && end > self.emitted => {
+                    break (end..end, None);
+                }
+                Found::ClearUntil(end) => {
+                    self.state = State::Header { scan: end };
+                    return None;
+                }
+            }
+        };
+        let mut text = std::mem::take(&mut self.prefilled_header);
+        let text = if text.is_empty() {
+            &input.text[self.emitted..marker.start]
+        } else {
+            text.push_str(&input.text[self.emitted..marker.start]);
+            &text
+        };
+        let header = Header::read(text, channels);
+        if kind == Some(HeaderMarker::Body) {
+            return Some(self.message(cx, channels, header.body(channels), marker.end));
+        }
+        let end = if kind == Some(HeaderMarker::Start) { marker.start } else { marker.end };
+        match kind {
+            _ if header.is_blank() => self.emitted = end,
+            None if header.has_begun() => self.report(
+                cx,
+                FaultKind::CutOff.because("the output ends in a message's header"),
+                end,
+            ),
+            _ => self.report(
+                cx,
+                FaultKind::StrayText.because("text stands outside any message"),
+                end,
+            ),
+        }
+        Some(State::Header { scan: marker.end })
+    }
+
+    fn message(&mut self, cx: &Context, channels: &Channels, body: Body, at: usize) -> State {
+        let (name, is_builtin) = match body {
+            Body::Call { name, is_builtin } => (name, is_builtin),
+            Body::Unreadable(message) => {
+                return State::UnreadableMessage {
+                    fault: FaultKind::Unreadable.because(message),
+                    scan: at,
+                };
+            }
+            Body::Text | Body::Reasoning => {
+                self.enter(None, at);
+                if matches!(body, Body::Reasoning) {
+                    self.output.region = Prose::Reasoning;
+                }
+                return State::Prose { scan: at };
+            }
+        };
+        let signature = cx.signatures.get(name);
+        let is_freeform = is_builtin && channels.freeform.iter().any(|each| each == name)
+            || signature.as_ref().is_some_and(|signature| signature.is_freeform);
+        let entry = if is_freeform { channels.freeform_call } else { channels.call };
+        let mut block =
+            Box::new(Block::new(self.emitted, entry, at, Standing::Certain).named(name));
+        block.doubt = self.doubt(cx).map(String::from);
+        if is_builtin && signature.is_none() && self.output.mode != Mode::Turn {
+            block.doubt = Some(format!("the built-in tool {name:?} was not offered"));
+        }
+        self.output.region = Prose::Text;
+        State::Block { block, start: self.emitted, resume: at }
+    }
+}

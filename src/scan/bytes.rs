@@ -1,0 +1,58 @@
+use serde::Deserialize;
+
+/// A set of bytes that can be searched for.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "String")]
+pub struct ByteSet {
+    bits: [u64; 4],
+    members: Vec<u8>,
+}
+
+/// Below this length, starting a vector search costs more than it saves.
+const SHORT: usize = 16;
+
+#[inline]
+pub fn find_either(a: u8, b: u8, bytes: &[u8]) -> Option<usize> {
+    match bytes.len() {
+        ..SHORT => bytes.iter().position(|&byte| byte == a || byte == b),
+        _ => memchr::memchr2(a, b, bytes),
+    }
+}
+
+impl ByteSet {
+    #[inline]
+    pub fn contains(&self, byte: u8) -> bool {
+        self.bits[usize::from(byte / 64)] >> (byte % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub fn find(&self, bytes: &[u8]) -> Option<usize> {
+        match (bytes.len() >= SHORT, &self.members[..]) {
+            (true, &[a]) => memchr::memchr(a, bytes),
+            (true, &[a, b]) => memchr::memchr2(a, b, bytes),
+            (true, &[a, b, c]) => memchr::memchr3(a, b, c, bytes),
+            _ => bytes.iter().position(|&byte| self.contains(byte)),
+        }
+    }
+}
+
+impl FromIterator<u8> for ByteSet {
+    fn from_iter<I: IntoIterator<Item = u8>>(bytes: I) -> Self {
+        let mut set = Self::default();
+        for byte in bytes {
+            if !set.contains(byte) {
+                set.bits[usize::from(byte / 64)] |= 1 << (byte % 64);
+                set.members.push(byte);
+            }
+        }
+        set
+    }
+}
+
+/// The first byte of each character, so that a search stops only between characters.
+impl From<String> for ByteSet {
+    fn from(characters: String) -> Self {
+        let starts = characters.char_indices();
+        starts.map(|(at, _)| characters.as_bytes()[at]).collect()
+    }
+}
