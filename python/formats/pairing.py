@@ -86,8 +86,8 @@ def with_unique_ids(
     fresh = (new for new in map(spell, count(1)) if new not in taken)
     ids: dict[Place, str] = {}
     used: set[str] = set()
-    for place, old in calls + orphans:
-        if old and old not in used and is_legal(old):
+    for position, (place, old) in enumerate(calls + orphans):
+        if old and (old not in used or position >= len(calls)) and is_legal(old):
             ids[place] = old
             used.add(old)
         else:
