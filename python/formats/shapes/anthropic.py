@@ -3,14 +3,12 @@
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from functools import partial
 from itertools import groupby
 from typing import Any
 
 from formats.conversation import (
     Conversation,
     Envelope,
-    Media,
     Message,
     Part,
     Reasoning,
@@ -39,16 +37,22 @@ from formats.shapes.fields import (
     style_of,
     text_at,
 )
+from formats.shapes.tool_lists import Spelling, write_tools
 from formats.tools.definitions import write_tool
 
 NAME = "anthropic"
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system"}
+_API_ROLES = {**_ROLES, "tool": "user", "developer": "system"}
 _MESSAGE_KEYS = frozenset({"role", "content"})
 _CALL_KEYS = frozenset({"type", "id", "name", "input"})
 _RESULT_KEYS = frozenset({"type", "tool_use_id", "content", "is_error"})
 _IMAGE_TYPES = ("image/jpeg", "image/png", "image/gif", "image/webp")
 _is_legal_id = re.compile(r"[a-zA-Z0-9_-]+").fullmatch
+_Content = str | list[Json]
+_TOOLS = Spelling(
+    NAME, lambda tool, report: write_tool(tool, NAME, report), lambda tool: "input_schema" in tool
+)
 
 
 def read(items: Sequence[Any], rest: Json, key: str) -> Conversation:
@@ -63,17 +67,23 @@ def read_message(item: Json) -> list[Message]:
 
     They share one envelope, by which the writer knows to join them again.
     """
+    role, content = item.get("role"), item.get("content")
+    if type(content) is str and content and len(item) == 2 and role in ("user", "assistant"):
+        return [Message(role, (Text(content),))]
     role = choice_at(item, "role", _ROLES)
     if "content" not in item and role != "system":
         raise LoadError("content: a message needs one")
-    parts = _read_parts(item.get("content"), "content")
-    if role != "assistant" and any(type(part) is ToolCall for part in parts):
+    parts = _read_parts(content, "content")
+    envelope = envelope_of(NAME, item, _MESSAGE_KEYS) or Envelope(NAME, {})
+    kinds = set(map(type, parts))
+    if role != "assistant" and ToolCall in kinds:
         raise LoadError(f"content: only an assistant calls tools, not a {role}")
-    envelope = Envelope(NAME, leftover(item, _MESSAGE_KEYS))
+    if ToolResult not in kinds or len(kinds) == 1:
+        return [Message("tool" if ToolResult in kinds else role, parts, None, None, envelope)]
     return [
         Message("tool" if are_results else role, tuple(run), None, None, envelope)
         for are_results, run in groupby(parts, lambda part: type(part) is ToolResult)
-    ] or [Message(role, (), None, None, envelope)]
+    ]
 
 
 def read_block(block: Json) -> Part:
@@ -88,7 +98,7 @@ def read_block(block: Json) -> Part:
                 label_at(block, "tool_use_id"),
                 None,
                 bool(block.get("is_error")),
-                Envelope(NAME, leftover(block, _RESULT_KEYS)),
+                envelope_of(NAME, block, _RESULT_KEYS),
             )
         case "thinking":
             envelope = Envelope(NAME, leftover(block, ("type", "thinking")))
@@ -120,27 +130,33 @@ def _read_content(block: Json) -> blocks.Content:
 def write(conversation: Conversation, report: Report | None) -> Json:
     is_native = own(conversation.envelope, NAME) is not None
     messages = with_unique_ids(conversation.messages, _is_legal_id, report)
-    system: list[tuple[int, Message]] = []
-    turns: list[list[tuple[int, Message]]] = []
+    prompt: _Content = ""
+    items: list[Json] = []
+    previous = None
     for index, message in enumerate(after_their_calls(messages, report).messages):
-        is_verbatim = is_native and own(message.envelope, NAME) is not None
-        is_instruction = message.role in ("system", "developer")
-        if not any(map(_says_something, message.parts)) and not is_verbatim:
+        role = _API_ROLES[message.role]
+        content = _write_content(message.parts, index, message.role, report)
+        item: Json = {"role": role, "content": content} if message.parts else {"role": role}
+        if is_native and own(message.envelope, NAME):
+            restored(item, message.envelope, NAME)
+            continues = previous is not None and message.envelope is previous.envelope
+        elif not content:
             tally(report, "empty turns left out")
-        elif is_instruction and not turns and not is_verbatim:
-            system.append((index, message))
-        elif turns and _continues(turns[-1][-1][1], message, is_verbatim):
-            turns[-1].append((index, message))
+            continue
         else:
-            turns.append([(index, message)])
-    record: Json = {}
-    if system:
-        record["system"] = _write_content(system, is_native, report)
-    record["messages"] = [_write_turn(turn, is_native, report) for turn in turns]
-    write_one = partial(write_tool, shape=NAME, report=report)
-    if tools := records.write_tools(
-        conversation, NAME, write_one, lambda tool: "input_schema" in tool
-    ):
+            # A turn's results go in one message, ahead of the user's text.
+            continues = previous is not None and previous.role == "tool" and role == "user"
+            if role == "system" and not items:
+                prompt = _joined(prompt, content) if prompt else content
+                continue
+        if continues:
+            items[-1]["content"] = _joined(items[-1]["content"], content)
+        else:
+            items.append(item if role == "system" or "content" in item else {**item, "content": ""})
+        previous = message
+    record: Json = {"system": prompt} if prompt else {}
+    record["messages"] = items
+    if tools := write_tools(conversation, _TOOLS, report):
         record["tools"] = tools
     return record
 
@@ -151,92 +167,50 @@ def write_reasoning(part: Reasoning) -> Json:
     return restored({"type": "thinking", "thinking": part.text}, part.envelope, NAME)
 
 
-def _says_something(part: Part) -> bool:
-    """The API rejects empty text, and empty thinking unless it signed it."""
-    if isinstance(part, Reasoning):
-        return bool(part.text or own(part.envelope, NAME))
-    return not isinstance(part, Text) or bool(part.text)
-
-
-def _continues(previous: Message, message: Message, is_verbatim: bool) -> bool:
-    """Whether the two share a message: a turn's results go together, ahead of the user's text."""
-    if is_verbatim:
-        return message.envelope is previous.envelope
-    return previous.role == "tool" and message.role in ("tool", "user")
-
-
-def _write_turn(turn: list[tuple[int, Message]], is_native: bool, report: Report | None) -> Json:
-    last = turn[-1][1]
-    item: Json = {"role": {"tool": "user", "developer": "system"}.get(last.role, last.role)}
-    if any(message.parts for _, message in turn):
-        item["content"] = _write_content(turn, is_native, report)
-    restored(item, last.envelope, NAME)
-    if last.role != "system":
-        item.setdefault("content", "")
-    return item
+def _joined(first: _Content, second: _Content) -> list[Json]:
+    joined = [{"type": "text", "text": first}] if isinstance(first, str) else first
+    joined += [{"type": "text", "text": second}] if isinstance(second, str) else second
+    return joined
 
 
 def _write_content(
-    turn: list[tuple[int, Message]], is_native: bool, report: Report | None
-) -> str | list[Json]:
-    if len(turn) == 1 and (text := _bare_string(turn[0][1].parts)) is not None:
-        return text
-    return [
-        _write_block(part, index, message.role, report)
-        for index, message in turn
-        for part in message.parts
-        if _says_something(part) or (is_native and own(part.envelope, NAME))
-    ]
-
-
-def _bare_string(parts: Sequence[Part]) -> str | None:
+    parts: Sequence[Part], index: int, role: Role, report: Report | None
+) -> _Content:
     # A request with nothing but text blocks may have been read as either shape.
-    is_block = parts and parts[0].envelope and parts[0].envelope.shape == "openai-chat"
-    return None if is_block else blocks.only_text(parts, NAME)
-
-
-def _write_block(part: Part, index: int, role: Role, report: Report | None) -> Json:
-    block: Json
-    match part:
-        case Text():
+    if (text := blocks.only_text(parts, (NAME, "openai-chat"))) is not None:
+        return text
+    content = []
+    for part in parts:
+        block: Json
+        if type(part) is Text:
+            if not part.text and not own(part.envelope, NAME):  # The API rejects empty text.
+                continue
             block = {"type": "text", "text": part.text}
-        case ToolCall():
+        elif type(part) is ToolCall:
             arguments = arguments_object(part, index, NAME, report)
             block = {"type": "tool_use", "id": part.id, "name": part.name, "input": arguments}
-        case ToolResult():
-            block = _write_result(part, index, report)
-        case Reasoning():
+        elif type(part) is ToolResult:
+            block = {"type": "tool_result", "tool_use_id": part.call_id}
+            if part.parts:
+                block["content"] = _write_content(part.parts, index, "tool", report)
+            if part.failed:
+                block["is_error"] = True
+        elif type(part) is Reasoning:
+            if not part.text and not own(part.envelope, NAME):
+                continue
             block = write_reasoning(part)
             if block["type"] == "thinking" and not block.setdefault("signature", ""):
                 tally(report, "thinking blocks written with an empty signature")
-            return block
-        case _ if source := blocks.source_of(part, NAME, read_block):
-            return source
-        case Media() if role in ("user", "tool"):
-            return _write_media(part, index)
-        case Media():
-            raise cannot_hold(NAME, index, part, f"in a turn of the {role}")
-        case _:
-            raise cannot_hold(NAME, index, part)
-    return restored(block, part.envelope, NAME)
+        else:
+            block = blocks.source_of(part, NAME, read_block) or _write_media(part, index, role)
+        content.append(restored(block, part.envelope, NAME) if part.envelope else block)
+    return content
 
 
-def _write_result(result: ToolResult, index: int, report: Report | None) -> Json:
-    block: Json = {"type": "tool_result", "tool_use_id": result.call_id}
-    if (text := _bare_string(result.parts)) is not None:
-        block["content"] = text
-    elif result.parts:
-        block["content"] = [
-            _write_block(part, index, "tool", report)
-            for part in result.parts
-            if _says_something(part) or own(part.envelope, NAME)
-        ]
-    if result.failed:
-        block["is_error"] = True
-    return block
-
-
-def _write_media(media: Media, index: int) -> Json:
+def _write_media(part: Part, index: int, role: Role) -> Json:
+    media = blocks.portable_media(part, index, NAME)
+    if role not in ("user", "tool"):
+        raise cannot_hold(NAME, index, media, f"in a turn of the {role}")
     media_type, data = blocks.inline_data(media) or ("", "")
     source: Json
     if media_type in (_IMAGE_TYPES if media.kind == "image" else ("application/pdf",)):

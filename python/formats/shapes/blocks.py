@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from formats.conversation import Envelope, Hosted, Media, Part, Text
+from formats.conversation import Envelope, Hosted, Media, Message, Part, Text
 from formats.errors import LoadError
+from formats.losses import cannot_hold
 from formats.shapes.fields import Json, each, leftover, own, plain, text_at, to_json
 
 MediaKind = Literal["image", "audio", "file"]
 Content = Text | Media | Hosted
 
-IN_THIS_FORM = "in this form (by another provider's id, or of a type that it does not take)"
+IN_THIS_FORM = "of this type, or given in this way"
 
 _TEXT_KEYS = frozenset({"type", "text"})
 # Dropping `hosted` must never take a call or a result with it.
@@ -22,7 +23,8 @@ _CALLS_AND_RESULTS = frozenset(
 
 def read_text(shape: str, block: Json) -> Text:
     """A text block. Having an envelope, even an empty one, tells it from a bare string."""
-    return Text(text_at(block, "text"), Envelope(shape, leftover(block, _TEXT_KEYS)))
+    fields = {} if len(block) == 2 and "type" in block else leftover(block, _TEXT_KEYS)
+    return Text(text_at(block, "text"), Envelope(shape, fields))
 
 
 def read_media(shape: str, block: Json, kind: MediaKind, url: Any, filename: Any = None) -> Media:
@@ -48,7 +50,7 @@ def read_output(output: Any, key: str, read: Callable[[Json], Content]) -> tuple
         return (Text(output),)
     if output is None:
         return ()
-    if isinstance(output, list | tuple) and all(_is_block(plain(item)) for item in output):
+    if isinstance(output, (list, tuple)) and all(_is_block(plain(item)) for item in output):
         return tuple(each(output, key, read))
     return (Text(to_json(output, key)),)
 
@@ -61,13 +63,31 @@ def source_of(part: Part, shape: str, read: Callable[[Json], Part]) -> Json | No
     return dict(envelope.source)
 
 
-def only_text(parts: Sequence[Part], listing_shape: str) -> str | None:
-    """`parts` as a bare string, unless that loses something, or `listing_shape` had a list."""
+def only_text(parts: Sequence[Part], listing_shapes: tuple[str, ...]) -> str | None:
+    """`parts` as a bare string, unless that loses something, or one of these shapes had a list."""
     if len(parts) == 1 and type(text := parts[0]) is Text:
         envelope = text.envelope
-        if envelope is None or envelope.shape != listing_shape:
+        if envelope is None or envelope.shape not in listing_shapes:
             return text.text
     return None
+
+
+def bare_text(message: Message) -> str | None:
+    """The text of the usual message, which has nothing else to it. Writers take these first."""
+    parts = message.parts
+    if len(parts) == 1 and type(part := parts[0]) is Text:
+        has_more = part.envelope or message.envelope or message.name or message.weight is not None
+        return None if has_more else part.text
+    return None
+
+
+def portable_media(part: Part, index: int, target: str) -> Media:
+    """`part`, if it is media that another shape than its own can refer to."""
+    if not isinstance(part, Media):
+        raise cannot_hold(target, index, part)
+    if not part.url:
+        raise cannot_hold(target, index, part, "that is given only by a provider's id")
+    return part
 
 
 def data_url(media_type: Any, data: Any) -> str | None:

@@ -1,10 +1,11 @@
 """A call's arguments, which shapes hold as an object or as JSON text."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from formats import _core
-from formats.conversation import Envelope, ToolCall
-from formats.losses import refusal
+from formats.conversation import Envelope, Message, ToolCall, ToolResult
+from formats.losses import cannot_hold, refusal
 from formats.report import Report, tally
 from formats.shapes.fields import Json, own, to_json
 
@@ -36,6 +37,14 @@ def freeform_call(name: str, text: str, call_id: str | None, envelope: Envelope 
 def call_envelope(shape: str, fields: Json, arguments: Any, style: str | None = None) -> Envelope:
     """Remembers arguments given as an empty string, which no JSON text stands for."""
     return Envelope(shape, fields, style, "" if arguments == "" else None)
+
+
+def results_of(message: Message, index: int, target: str) -> Sequence[ToolResult]:
+    """The parts of a tool turn, which only a conversation built in code can get wrong."""
+    for part in message.parts:
+        if type(part) is not ToolResult:
+            raise cannot_hold(target, index, part, "in a tool turn, outside any result")
+    return message.parts  # type: ignore[return-value]
 
 
 def arguments_text(call: ToolCall, index: int, target: str) -> str:

@@ -78,7 +78,7 @@ def shape_of(items: Sequence[Any], rest: Json, key: str) -> str:
 
 
 def _shape_of_message(item: Any) -> str | None:
-    if isinstance(item, list | tuple):
+    if isinstance(item, (list, tuple)):
         return langchain.NAME
     if not isinstance(item, dict):
         return None

@@ -49,7 +49,8 @@ def _write(conversation: Conversation, shape: str, writer: Writer, report: Repor
     if envelope is not None and envelope.fields:
         kept, rest = settings.translate(envelope.fields, envelope.shape, shape)
         record |= {key: value for key, value in kept.items() if key not in record}
-        conversation = replace(conversation, envelope=replace(envelope, fields=rest))
+        if report is not None:
+            conversation = replace(conversation, envelope=replace(envelope, fields=rest))
     # Within one shape, even what was read for another is written back.
     if report is not None and (envelope is None or envelope.shape != shape):
         count_envelopes(conversation, shape, report)

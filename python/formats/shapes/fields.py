@@ -62,7 +62,7 @@ def each(items: Any, key: str, read: Callable[[Json], _T]) -> list[_T]:
         items = from_json(items, key)
     if not items:
         return []
-    if not isinstance(items, list | tuple):
+    if not isinstance(items, (list, tuple)):
         raise LoadError(f"{key}: expected a list, found {describe(items)}")
     results: list[_T] = []
     try:
@@ -109,7 +109,7 @@ def choice_at(holder: Json, key: str, choices: dict[str, _T]) -> _T:
 
 def weight_at(holder: Json, key: str) -> float | None:
     value = holder.get(key)
-    if value is None or isinstance(value, int | float):
+    if value is None or isinstance(value, (int, float)):
         return value
     raise LoadError(f"{key}: expected a number, found {describe(value)}")
 

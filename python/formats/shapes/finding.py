@@ -133,7 +133,7 @@ def _under(record: Json, key: str) -> Found:
     items = rest.pop(key)
     if isinstance(items, str):
         items = from_json(items, key)
-    if not isinstance(items, list | tuple):
+    if not isinstance(items, (list, tuple)):
         raise LoadError(f"{key}: expected a list of messages, found {describe(items)}")
     return Found(items, rest, key)
 
@@ -144,7 +144,7 @@ def _holds_messages(value: Any) -> bool:
             value = from_json(value, "")
         except LoadError:
             return False
-    return isinstance(value, list | tuple) and any(map(is_message, value[:3]))
+    return isinstance(value, (list, tuple)) and any(map(is_message, value[:3]))
 
 
 def _are_items(output: list[Any]) -> bool:

@@ -1,7 +1,6 @@
 """LangChain's messages: live objects, their dumps, `messages_to_dict`, `dumpd` and tuples."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -19,11 +18,10 @@ from formats.conversation import (
     ToolResult,
 )
 from formats.errors import LoadError
-from formats.losses import cannot_hold
 from formats.pairing import after_their_calls, with_unique_ids
 from formats.report import Report
 from formats.shapes import anthropic, blocks, openai_chat, openai_responses, records
-from formats.shapes.calls import arguments_object, freeform_call, read_call
+from formats.shapes.calls import arguments_object, freeform_call, read_call, results_of
 from formats.shapes.fields import (
     Json,
     each,
@@ -36,6 +34,7 @@ from formats.shapes.fields import (
     restored,
     text_at,
 )
+from formats.shapes.tool_lists import Spelling, write_tools
 from formats.tools.definitions import write_tool
 
 NAME = "langchain"
@@ -70,6 +69,7 @@ _MEDIA_KINDS: dict[str, blocks.MediaKind] = {
     "file": "file",
     "text-plain": "file",
 }
+_TOOLS = Spelling(NAME, lambda tool, report: write_tool(tool, NAME, report), lambda _: True)
 
 
 def type_of(item: Json) -> str | None:
@@ -238,11 +238,10 @@ def write(conversation: Conversation, report: Report | None) -> Json:
         record = {"messages": items}
         for index, message in enumerate(paired.messages):
             if message.role == "tool":
-                items += [_write_result(part, index) for part in message.parts]
+                items += [_write_result(r, index) for r in results_of(message, index, NAME)]
             else:
                 items.append(_write_message(message, index, is_native, report))
-    write_one = partial(write_tool, shape=NAME, report=report)
-    if tools := records.write_tools(conversation, NAME, write_one, lambda _: True):
+    if tools := write_tools(conversation, _TOOLS, report):
         record["tools"] = tools
     return record
 
@@ -271,9 +270,7 @@ def _write_message(message: Message, index: int, is_native: bool, report: Report
     return restored(item, message.envelope, NAME)
 
 
-def _write_result(result: Part, index: int) -> Json:
-    if not isinstance(result, ToolResult):
-        raise cannot_hold(NAME, index, result, "in a tool turn")
+def _write_result(result: ToolResult, index: int) -> Json:
     content = _write_content(result.parts, index, is_native=False)
     item = {"type": "tool", "content": content, "tool_call_id": result.call_id}
     if result.name is not None:
@@ -284,7 +281,7 @@ def _write_result(result: Part, index: int) -> Json:
 
 
 def _write_content(parts: Sequence[Part], index: int, is_native: bool) -> str | list[Json]:
-    text = blocks.only_text(parts, NAME) if parts else ""
+    text = blocks.only_text(parts, (NAME,)) if parts else ""
     if text is not None:
         return text
     # A signature stays only in a conversation that LangChain held before.
@@ -303,10 +300,7 @@ def _write_block(part: Part, index: int) -> Json:
         return restored({"type": "reasoning", "reasoning": part.text}, part.envelope, NAME)
     if source := blocks.source_of(part, NAME, _read_block):
         return source
-    if not isinstance(part, Media):
-        raise cannot_hold(NAME, index, part)
-    if not part.url:
-        raise cannot_hold(NAME, index, part, blocks.IN_THIS_FORM)
+    part = blocks.portable_media(part, index, NAME)
     block = {"type": part.kind, **({"filename": part.filename} if part.filename else {})}
     if inline := blocks.inline_data(part):
         return {**block, "mime_type": inline[0], "base64": inline[1]}

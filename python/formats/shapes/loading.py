@@ -80,7 +80,7 @@ def _sources(record: Any, shape: str | None, messages_key: str | None) -> list[t
         check_name(shape)
     if type(record) is not dict:
         record = plain(record)
-        if isinstance(record, list | tuple):
+        if isinstance(record, (list, tuple)):
             return [_listed(record, shape)]
         if isinstance(record, str):
             record = {"text": record}

@@ -1,7 +1,6 @@
 """OpenAI's Chat Completions, with the additions of the servers and datasets that imitate it."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from formats.conversation import (
@@ -23,7 +22,7 @@ from formats.losses import cannot_hold
 from formats.pairing import after_their_calls, pair, with_unique_ids
 from formats.report import Report, tally
 from formats.shapes import blocks, records
-from formats.shapes.calls import arguments_text, call_envelope, freeform_call, read_call
+from formats.shapes.calls import arguments_text, call_envelope, freeform_call, read_call, results_of
 from formats.shapes.fields import (
     Json,
     choice_at,
@@ -38,6 +37,7 @@ from formats.shapes.fields import (
     text_at,
     weight_at,
 )
+from formats.shapes.tool_lists import Spelling, write_tools
 from formats.tools.definitions import write_tool
 from formats.tools.schema import Schema
 
@@ -254,29 +254,25 @@ def write(conversation: Conversation, report: Report | None) -> Json:
         messages = with_unique_ids(conversation.messages, is_legal, report)
         paired = after_their_calls(messages, report)
     calls = iter(paired.calls)
-    written = []
+    written: list[Json] = []
     for index, message in enumerate(paired.messages):
-        if message.role != "tool":
+        if message.role == "tool":
+            for result in results_of(message, index, NAME):
+                written.append(_write_result(result, next(calls), index))
+        elif (text := blocks.bare_text(message)) is not None:
+            written.append({"role": message.role, "content": text})
+        else:
             item = _write_message(message, index, report)
-            if is_legacy and item.get("tool_calls"):
-                item["function_call"] = item.pop("tool_calls")[0]["function"]
-            if not is_native and "content" not in item:
+            if "content" not in item and (not is_native or message.role != "assistant"):
                 item["content"] = None if "tool_calls" in item else ""
             written.append(item)
-            continue
-        for result in message.parts:
-            if not isinstance(result, ToolResult):
-                raise cannot_hold(NAME, index, result, "in a tool turn")
-            item = _write_result(result, next(calls), index)
-            if is_legacy:
-                item["role"] = "function"
-                del item["tool_call_id"]
-            written.append(item)
+    if is_legacy:
+        for item in written:
+            _respell_as_legacy(item)
     record: Json = {"messages": written}
-    write_one = partial(_write_tool, report=report)
     if is_legacy and (functions := _legacy_functions(conversation)):
         record["functions"] = functions
-    elif tools := records.write_tools(conversation, NAME, write_one, _is_native_tool):
+    elif tools := write_tools(conversation, _TOOLS, report):
         record["tools"] = tools
     return record
 
@@ -297,13 +293,16 @@ def _is_native_tool(definition: Json) -> bool:
     return kind in ("function", "custom") and isinstance(definition.get(kind), dict)
 
 
+_TOOLS = Spelling(NAME, _write_tool, _is_native_tool)
+
+
 def _is_legacy(conversation: Conversation) -> bool:
     """Whether all of a record's calls, results and tools are in the older spelling."""
     styles = {
         style_of(part.envelope, NAME)
         for message in conversation.messages
         for part in message.parts
-        if isinstance(part, ToolCall | ToolResult)
+        if isinstance(part, (ToolCall, ToolResult))
     }
     return styles == {_LEGACY} or (not styles and style_of(conversation.envelope, NAME) == _LEGACY)
 
@@ -314,44 +313,49 @@ def _legacy_functions(conversation: Conversation) -> Any:
     return records.original_definitions(conversation, NAME)
 
 
+def _respell_as_legacy(item: Json) -> None:
+    if item["role"] == "tool":
+        item["role"] = "function"
+        del item["tool_call_id"]
+    elif item.get("tool_calls"):
+        item["function_call"] = item.pop("tool_calls")[0]["function"]
+
+
 def _write_message(message: Message, index: int, report: Report | None) -> Json:
-    item: Json = {"role": message.role}
+    item: Json = {"role": message.role, "content": None}
     content: list[Part] = []
     calls: list[Json] = []
     for part in message.parts:
-        style = style_of(part.envelope, NAME)
-        if type(part) is Text and style != "refusal":
-            content.append(part)
-            tally(report, "texts moved before their turn's calls", bool(calls and part.text))
-        elif isinstance(part, ToolCall) and message.role == "assistant":
+        style = part.envelope and style_of(part.envelope, NAME)
+        if type(part) is Text:
+            if calls and part.text:
+                tally(report, "texts moved before their turn's calls")
+            if style == "refusal":
+                item["refusal"] = part.text
+            else:
+                content.append(part)
+        elif type(part) is ToolCall and message.role == "assistant":
             calls.append(_write_call(part, index))
-        elif isinstance(part, Reasoning) and not blocks.source_of(part, NAME, read_block):
+        elif type(part) is Reasoning and not blocks.source_of(part, NAME, read_block):
             if part.text and style != "details":
                 key = style or "reasoning_content"
                 item[key] = item.get(key, "") + part.text
-            restored(item, part.envelope if style else None, NAME)
-        elif isinstance(part, Text):
-            item["refusal"] = part.text
+            restored(item, part.envelope, NAME)
         elif style == "audio":
             restored(item, part.envelope, NAME)
         else:
             content.append(part)
     if content:
-        item = {
-            "role": message.role,
-            "content": _write_content(content, message.role, index),
-            **item,
-        }
+        item["content"] = _write_content(content, message.role, index)
+    else:
+        del item["content"]
     if calls:
         item["tool_calls"] = calls
     if message.name is not None:
         item["name"] = message.name
     if message.weight is not None:
         item["weight"] = message.weight
-    restored(item, message.envelope, NAME)
-    if message.role != "assistant":
-        item.setdefault("content", "")
-    return item
+    return restored(item, message.envelope, NAME)
 
 
 def _write_call(call: ToolCall, index: int) -> Json:
@@ -376,7 +380,7 @@ def _write_result(result: ToolResult, call: ToolCall | None, index: int) -> Json
 
 
 def _write_content(parts: Sequence[Part], role: Role, index: int) -> str | list[Json]:
-    text = blocks.only_text(parts, NAME)
+    text = blocks.only_text(parts, (NAME,))
     return [_write_block(part, role, index) for part in parts] if text is None else text
 
 
@@ -385,12 +389,11 @@ def _write_block(part: Part, role: Role, index: int) -> Json:
         return source
     if isinstance(part, Text):
         return restored({"type": "text", "text": part.text}, part.envelope, NAME)
-    if not isinstance(part, Media):
-        raise cannot_hold(NAME, index, part)
+    part = blocks.portable_media(part, index, NAME)
     if role != "user":
         raise cannot_hold(NAME, index, part, f"in a turn of the {role}")
     media_type, data = blocks.inline_data(part) or ("", "")
-    if part.kind == "image" and part.url:
+    if part.kind == "image":
         return {"type": "image_url", "image_url": {"url": part.url}}
     if part.kind == "audio" and media_type in _AUDIO_FORMATS:
         audio = {"data": data, "format": _AUDIO_FORMATS[media_type]}

@@ -1,7 +1,6 @@
 """OpenAI's Responses API, in which a turn is spread over several items."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -22,7 +21,7 @@ from formats.losses import cannot_hold
 from formats.pairing import after_their_calls, pair, with_unique_ids
 from formats.report import Report
 from formats.shapes import blocks, records
-from formats.shapes.calls import arguments_text, call_envelope, freeform_call, read_call
+from formats.shapes.calls import arguments_text, call_envelope, freeform_call, read_call, results_of
 from formats.shapes.fields import (
     Json,
     choice_at,
@@ -35,6 +34,7 @@ from formats.shapes.fields import (
     style_of,
     text_at,
 )
+from formats.shapes.tool_lists import Spelling, write_tools
 from formats.tools.definitions import write_tool
 
 NAME = "openai-responses"
@@ -48,6 +48,11 @@ _ROLES: dict[str, Role] = {
 }
 _CALL_KEYS = frozenset({"type", "call_id", "name", "arguments", "input"})
 _RESULT_KEYS = frozenset({"type", "call_id", "name", "output"})
+_TOOLS = Spelling(
+    NAME,
+    lambda tool, report: write_tool(tool, NAME, report),
+    lambda tool: "type" in tool and "name" in tool,
+)
 
 
 def read(items: Sequence[Any], rest: Json, key: str) -> Conversation:
@@ -68,50 +73,48 @@ def read(items: Sequence[Any], rest: Json, key: str) -> Conversation:
 def read_item(item: Json) -> Message:
     """An item as a turn of its own. `into_turns` joins those of the assistant."""
     kind = item.get("type")
-    if kind in ("function_call_output", "custom_tool_call_output"):
-        parts = blocks.read_output(item.get("output"), "output", _read_block)
-        envelope = Envelope(NAME, leftover(item, _RESULT_KEYS), kind)
-        result = ToolResult(
-            parts, label_at(item, "call_id"), label_at(item, "name"), False, envelope
-        )
-        return Message("tool", (result,))
+    if kind is None and len(item) == 2:
+        role, content = item.get("role"), item.get("content")
+        if type(content) is str and role in ("user", "assistant"):
+            return Message(role, (Text(content),))
     if kind == "message" or (kind is None and item.keys() != {"id"}):
         return _read_message(item)
-    return Message("assistant", (_read_part(item),))
+    if kind not in ("function_call_output", "custom_tool_call_output"):
+        return Message("assistant", (_read_part(item),))
+    parts = blocks.read_output(item.get("output"), "output", _read_block)
+    envelope = Envelope(NAME, leftover(item, _RESULT_KEYS), kind)
+    name = label_at(item, "name") if "name" in item else None
+    return Message("tool", (ToolResult(parts, label_at(item, "call_id"), name, False, envelope),))
 
 
 def into_turns(messages: Iterable[Message]) -> list[Message]:
     """Joins the assistant's consecutive items. Only text right after text starts a new turn."""
-    runs: list[list[Message]] = []
+    turns: list[Message] = []
+    parts: list[Part] = []
     for message in messages:
-        if runs and _is_item(message) and _is_item(last := runs[-1][-1]):
-            kinds = (type(last.parts[0]), type(message.parts[0]))
-            if kinds != (Text, Text):
-                runs[-1].append(message)
-                continue
-        runs.append([message])
-    return [
-        run[0] if len(run) == 1 else Message("assistant", tuple(item.parts[0] for item in run))
-        for run in runs
-    ]
-
-
-def _is_item(message: Message) -> bool:
-    return message.role == "assistant" and message.envelope is None
+        is_item = message.role == "assistant" and message.envelope is None
+        if parts and (not is_item or type(parts[-1]) is type(message.parts[0]) is Text):
+            turns.append(Message("assistant", tuple(parts)))
+            parts.clear()
+        if is_item:
+            parts += message.parts
+        else:
+            turns.append(message)
+    return [*turns, Message("assistant", tuple(parts))] if parts else turns
 
 
 def _read_message(item: Json) -> Message:
     role = choice_at(item, "role", _ROLES)
     content = item.get("content")
-    if isinstance(content, list | tuple):
+    if isinstance(content, (list, tuple)):
         parts = tuple(each(content, "content", _read_block))
     else:
         parts = (Text(text_at(item, "content")),)
     fields = leftover(item, ("type", "role", "content"))
+    message = Message(role, parts, envelope=Envelope(NAME, fields, item.get("type")))
     if role == "assistant" and all(type(part) is Text for part in parts):
-        text = "".join(part.text for part in parts if isinstance(part, Text))
-        return Message(role, (Text(text, Envelope(NAME, fields, source=item)),))
-    return Message(role, parts, envelope=Envelope(NAME, fields, item.get("type")))
+        return Message(role, (Text(message.text, Envelope(NAME, fields, source=item)),))
+    return message
 
 
 def _read_part(item: Json) -> Part:
@@ -169,79 +172,69 @@ def write(conversation: Conversation, report: Report | None) -> Json:
     record: Json = {}
     items: list[Json] = []
     for index, message in enumerate(paired.messages):
-        style = style_of(message.envelope, NAME)
-        if style == "instructions" and index == 0:
-            record["instructions"] = message.text
-        elif style == "input" and not items and message is paired.messages[-1]:
-            record["input"] = message.text
-        elif message.role == "tool":
-            items += [_write_result(part, next(calls, None), index) for part in message.parts]
+        if message.role == "tool":
+            for result in results_of(message, index, NAME):
+                items.append(_write_result(result, next(calls), index))
+        elif (text := blocks.bare_text(message)) is not None:
+            items.append({"role": message.role, "content": text})
         elif message.role == "assistant" and not own(message.envelope, NAME):
             for part in _with_texts_joined(message.parts):
                 # A log's messages and reasoning lack fields that a request needs.
-                is_whole = isinstance(part, (Text, Reasoning, Hosted) if is_native else Hosted)
+                is_whole = type(part) is Hosted or (is_native and type(part) in (Text, Reasoning))
                 source = blocks.source_of(part, NAME, _read_part) if is_whole else None
-                items += [source] if source else _write_part(part, index, len(items))
+                if item := source or _write_part(part, index, len(items)):
+                    items.append(item)
+        elif (style := style_of(message.envelope, NAME)) == "instructions" and index == 0:
+            record["instructions"] = message.text
+        elif style == "input" and not items and message is paired.messages[-1]:
+            record["input"] = message.text
         else:
-            item: Json = {"type": "message"} if style == "message" else {}
+            item = {"type": "message"} if style == "message" else {}
             item |= {"role": message.role, "content": _write_content(message.parts, index)}
             items.append(restored(item, message.envelope, NAME))
     record.setdefault("input", items)
-    write_one = partial(write_tool, shape=NAME, report=report)
-    if tools := records.write_tools(conversation, NAME, write_one, _is_native_tool):
+    if tools := write_tools(conversation, _TOOLS, report):
         record["tools"] = tools
     return record
 
 
-def _is_native_tool(definition: Json) -> bool:
-    return "type" in definition and "name" in definition
-
-
-def _with_texts_joined(parts: Sequence[Part]) -> list[Part]:
+def _with_texts_joined(parts: Sequence[Part]) -> Sequence[Part]:
     """Each text becomes a message, so those of one turn are joined. An empty turn gets one."""
+    if list(map(type, parts)).count(Text) < 2:
+        return parts or [Text("")]
     joined: list[Part] = []
-    for is_text, run in groupby(parts, lambda part: type(part) is Text):
-        texts = list(run)
-        if is_text and len(texts) > 1:
-            texts = [Text(Message("assistant", tuple(texts)).text)]
-        joined += texts
-    return joined or [Text("")]
+    for is_text, group in groupby(parts, lambda part: type(part) is Text):
+        run = tuple(group)
+        joined += [Text(Message("assistant", run).text)] if is_text and len(run) > 1 else run
+    return joined
 
 
-def _write_part(part: Part, index: int, position: int) -> list[Json]:
+def _write_part(part: Part, index: int, position: int) -> Json | None:
     item: Json
-    envelope = own(part.envelope, NAME)
-    if isinstance(part, Text):
-        phase = envelope and envelope.fields.get("phase")
-        return [{"role": "assistant", "content": part.text, **({"phase": phase} if phase else {})}]
-    if isinstance(part, Reasoning):
-        if not part.text and envelope is None:
-            return []
-        fields = {
-            key: value for key, value in (envelope.fields if envelope else {}).items() if value
-        }
-        summary = [{"type": "summary_text", "text": part.text}] if part.text else []
-        item = {"type": "reasoning", "id": f"rs_{position + 1}", **fields, "summary": summary}
-        return [item]
-    if not isinstance(part, ToolCall):
-        place = "in a turn of the assistant" if isinstance(part, Media) else ""
-        raise cannot_hold(NAME, index, part, place)
-    if part.form == "freeform":
+    if type(part) is ToolCall:
+        is_custom = part.form == "freeform"
         item = {
-            "type": "custom_tool_call",
+            "type": "custom_tool_call" if is_custom else "function_call",
             "call_id": part.id,
             "name": part.name,
-            "input": part.raw,
+            "input" if is_custom else "arguments": arguments_text(part, index, NAME),
         }
-    else:
-        text = arguments_text(part, index, NAME)
-        item = {"type": "function_call", "call_id": part.id, "name": part.name, "arguments": text}
-    return [restored(item, envelope, NAME)]
+        return restored(item, part.envelope, NAME)
+    fields = envelope.fields if (envelope := own(part.envelope, NAME)) else {}
+    if type(part) is Text:
+        item = {"role": "assistant", "content": part.text}
+        return {**item, "phase": fields["phase"]} if fields.get("phase") else item
+    if type(part) is not Reasoning:
+        place = "in a turn of the assistant" if isinstance(part, Media) else ""
+        raise cannot_hold(NAME, index, part, place)
+    if not part.text and not fields:
+        return None
+    kept = {key: value for key, value in fields.items() if value}
+    summary = [{"type": "summary_text", "text": part.text}] if part.text else []
+    return {"type": "reasoning", "id": f"rs_{position + 1}", **kept, "summary": summary}
 
 
-def _write_result(result: Part, call: ToolCall | None, index: int) -> Json:
-    if not isinstance(result, ToolResult):
-        raise cannot_hold(NAME, index, result, "in a tool turn")
+def _write_result(result: ToolResult, call: ToolCall | None, index: int) -> Json:
     is_custom = call is not None and call.form == "freeform"
     usual_kind = "custom_tool_call_output" if is_custom else "function_call_output"
     item: Json = {
@@ -257,7 +250,7 @@ def _write_result(result: Part, call: ToolCall | None, index: int) -> Json:
 
 
 def _write_content(parts: Sequence[Part], index: int) -> str | list[Json]:
-    text = blocks.only_text(parts, NAME)
+    text = blocks.only_text(parts, (NAME,))
     return [_write_block(part, index) for part in parts] if text is None else text
 
 
@@ -266,15 +259,14 @@ def _write_block(part: Part, index: int) -> Json:
         return restored({"type": "input_text", "text": part.text}, part.envelope, NAME)
     if source := blocks.source_of(part, NAME, _read_block):
         return source
-    if not isinstance(part, Media):
-        raise cannot_hold(NAME, index, part)
+    part = blocks.portable_media(part, index, NAME)
     is_inline = blocks.inline_data(part) is not None
-    if part.kind == "image" and part.url:
+    if part.kind == "image":
         return {"type": "input_image", "image_url": part.url, "detail": "auto"}
     if part.kind == "audio" and is_inline:
         return {"type": "input_audio", "audio_url": part.url}
     if part.kind == "file" and is_inline:
         return {"type": "input_file", "file_data": part.url, "filename": blocks.filename(part)}
-    if part.kind == "file" and part.url:
+    if part.kind == "file":
         return {"type": "input_file", "file_url": part.url}
     raise cannot_hold(NAME, index, part, blocks.IN_THIS_FORM)

@@ -1,6 +1,6 @@
 """What a record holds around its messages: tools, settings and keys of its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
@@ -8,13 +8,11 @@ from msgspec import Struct
 
 from formats.conversation import Conversation, Envelope, Hosted, Message, Text, Tool
 from formats.errors import LoadError
-from formats.losses import cannot_hold
 from formats.shapes.blocks import read_hosted
 from formats.shapes.fields import Json, describe, from_json, own
 from formats.shapes.settings import SETTINGS
 from formats.tools import Toolset, as_toolset
 from formats.tools.definitions import is_hosted
-from formats.tools.functions import as_tool
 
 
 class Origin(Struct, frozen=True):
@@ -42,7 +40,7 @@ def assemble(
 ) -> Conversation:
     """The conversation of `messages`. `rest` holds the keys that the reader has not taken."""
     settings = {}
-    definitions = rest.pop("tools", None) if rest.get("tools") else None
+    definitions = listed(rest.pop("tools")) if rest.get("tools") else None
     if rest:
         names = SETTINGS.get(shape, ())
         settings = {key: rest.pop(key) for key in list(rest) if key in names or key == "tools"}
@@ -71,8 +69,8 @@ def read_tools(definitions: Any, shape: str) -> tuple[Sequence[Tool], tuple[Host
             break
     else:
         return as_toolset(definitions) if definitions else (), ()
-    hosted = tuple(read_hosted(shape, item) for item in definitions if _is_hosted(item))
-    return as_toolset([item for item in definitions if not _is_hosted(item)]), hosted
+    hosted = tuple(read_hosted(shape, item) for item in definitions if is_hosted_tool(item))
+    return as_toolset([item for item in definitions if not is_hosted_tool(item)]), hosted
 
 
 def listed(definitions: Any) -> Any:
@@ -122,30 +120,5 @@ def original_definitions(conversation: Conversation, shape: str) -> Any:
     return origin.definitions if origin and origin.has_tools_of(conversation) else None
 
 
-def write_tools(
-    conversation: Conversation,
-    shape: str,
-    write: Callable[[Tool], Json],
-    is_native: Callable[[Json], bool],
-) -> list[Any]:
-    """The tools' definitions. Those that this same shape gave in its own spelling are kept."""
-    original = listed(original_definitions(conversation, shape))
-    if original and type(original) is list:
-        return [
-            item if _is_hosted(item) or _is_kept(item, is_native) else write(as_tool(item))
-            for item in original
-        ]
-    written = list(map(write, conversation.tools))
-    for hosted in conversation.hosted_tools:
-        if hosted.envelope.shape != shape:
-            raise cannot_hold(shape, None, hosted)
-        written.append(hosted.envelope.source)
-    return written
-
-
-def _is_kept(definition: Any, is_native: Callable[[Json], bool]) -> bool:
-    return isinstance(definition, dict) and is_native(definition)
-
-
-def _is_hosted(definition: Any) -> bool:
+def is_hosted_tool(definition: Any) -> bool:
     return isinstance(definition, dict) and is_hosted(definition)

@@ -1,6 +1,7 @@
 """A request's settings. They are envelope, but those that two APIs share are translated."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from msgspec import Struct
@@ -121,7 +122,7 @@ def _effort_from_responses(reasoning: Any) -> Any:
 
 
 _SPELLINGS = {
-    "openai-chat": {key: _Spelling(key) for key in sorted(SETTINGS["openai-chat"])},
+    "openai-chat": {key: _Spelling(key) for key in SETTINGS["openai-chat"]},
     "openai-responses": {
         **{key: _Spelling(key) for key in ("parallel_tool_calls", "store", "stream")},
         "max_completion_tokens": _Spelling("max_output_tokens"),
@@ -145,17 +146,27 @@ _SPELLINGS = {
 }
 
 
+@cache
+def _shared(source: str, target: str) -> dict[str, tuple[_Spelling, _Spelling]]:
+    """The two spellings of each setting that both shapes have, by the source's key."""
+    ours, theirs = _SPELLINGS.get(source, {}), _SPELLINGS.get(target, {})
+    shared = [(ours[name], theirs[name]) for name in ours if name in theirs]
+    return {spellings[0].key: spellings for spellings in reversed(shared)}
+
+
 def translate(settings: Json, source: str, target: str) -> tuple[Json, Json]:
     """The settings that `target` has too, in its spelling, and the rest."""
     if source == target:
         return settings, {}
+    shared = _shared(source, target)
     translated: Json = {}
-    rest = dict(settings)
-    if source in _SPELLINGS and target in _SPELLINGS:
-        for name, spelling in _SPELLINGS[source].items():
-            if spelling.key in rest and (other := _SPELLINGS[target].get(name)):
-                value = spelling.to_chat(rest[spelling.key])
-                if value is not None and (value := other.from_chat(value)) is not None:
-                    translated[other.key] = value
-                    del rest[spelling.key]
+    rest: Json = {}
+    for key, value in settings.items():
+        if key in shared:
+            ours, theirs = shared[key]
+            as_chat = ours.to_chat(value)
+            if as_chat is not None and (converted := theirs.from_chat(as_chat)) is not None:
+                translated[theirs.key] = converted
+                continue
+        rest[key] = value
     return translated, rest

@@ -19,12 +19,11 @@ from formats.conversation import (
     ToolResult,
 )
 from formats.errors import LoadError
-from formats.losses import cannot_hold
 from formats.pairing import in_call_order, pair
 from formats.report import Report, tally
 from formats.shapes import openai_chat, records, sharegpt_media
 from formats.shapes import sharegpt_values as values
-from formats.shapes.calls import arguments_object, json_text
+from formats.shapes.calls import arguments_object, json_text, results_of
 from formats.shapes.fields import (
     Json,
     choice_at,
@@ -36,6 +35,7 @@ from formats.shapes.fields import (
     to_json,
     weight_at,
 )
+from formats.shapes.tool_lists import Spelling, write_tools
 from formats.tools import Toolset
 from formats.tools.definitions import chat_definition
 
@@ -84,7 +84,7 @@ def _read_turn(item: Json, tools: Sequence[Tool]) -> Message:
     if isinstance(value, list) and value and all(map(_is_block, value)):
         parts += [part for group in each(value, key, _read_block) for part in group]
         outputs = [tuple(parts)]
-    elif is_call and isinstance(value, dict | list):
+    elif is_call and isinstance(value, (dict, list)):
         parts += values.read_calls(value)
     elif role == "tool" or (role == "user" and _holds_results(item, key)):
         text = value if isinstance(value, str) else to_json(value, key)
@@ -101,7 +101,7 @@ def _read_turn(item: Json, tools: Sequence[Tool]) -> Message:
     fields = {name: field for name, field in item.items() if name not in _TURN_KEYS}
     envelope = Envelope(NAME, fields, "calls" if is_call else None)
     name = label_at(item, "name")
-    if role != "assistant" and (calls or any(isinstance(p, ToolCall | Reasoning) for p in parts)):
+    if role != "assistant" and (calls or any(isinstance(p, (ToolCall, Reasoning)) for p in parts)):
         raise LoadError(f"only an assistant reasons and calls tools, not a {role}")
     if role == "tool":
         call_id = label_at(item, "tool_call_id")
@@ -166,13 +166,15 @@ def write(conversation: Conversation, report: Report | None) -> Json:
     numbered = enumerate(paired.messages)
     for are_results, run in groupby(numbered, lambda entry: entry[1].role == "tool"):
         if are_results:
-            turns += _write_results([(i, part) for i, turn in run for part in turn.parts], media)
+            turns += _write_results(
+                [(i, r) for i, turn in run for r in results_of(turn, i, NAME)], media
+            )
         else:
             for index, message in run:
                 turns += _write_turn(message, index, media, report)
     sharegpt_media.refuse_forged_tags(paired.messages, media)
     record: Json = {"conversations": turns, **media}
-    if tools := records.write_tools(conversation, NAME, _write_tool, lambda _: True):
+    if tools := write_tools(conversation, _TOOLS, report):
         record["tools"] = to_json(tools, "tools")
     return record
 
@@ -182,9 +184,12 @@ def _write_tool(tool: Tool) -> Json:
     return definition.get("function") or definition
 
 
+_TOOLS = Spelling(NAME, lambda tool, _: _write_tool(tool), lambda _: True)
+
+
 def _write_turn(message: Message, index: int, media: Json, report: Report | None) -> list[Json]:
     is_reply = message.role == "assistant"
-    content = [p for p in message.parts if not (is_reply and isinstance(p, Reasoning | ToolCall))]
+    content = [p for p in message.parts if not (is_reply and isinstance(p, (Reasoning, ToolCall)))]
     text = sharegpt_media.tagged_text(content, index, media)
     turn: Json = {"from": _SPEAKERS[message.role], "value": text}
     turns = [turn]
@@ -229,12 +234,8 @@ def _write_calls(calls: list[ToolCall], index: int, report: Report | None) -> st
     return text.replace("<", "\\u003c") if "think>" in text or "tool_call>" in text else text
 
 
-def _write_results(results: list[tuple[int, Part]], media: Json) -> list[Json]:
-    texts = []
-    for index, result in results:
-        if not isinstance(result, ToolResult):
-            raise cannot_hold(NAME, index, result, "in a tool turn")
-        texts.append(sharegpt_media.tagged_text(result.parts, index, media))
+def _write_results(results: list[tuple[int, ToolResult]], media: Json) -> list[Json]:
+    texts = [sharegpt_media.tagged_text(result.parts, index, media) for index, result in results]
     value = values.RESULT_SEPARATOR.join(texts)
     if values.split_results(value) == texts:
         return [{"from": "observation", "value": value}]

@@ -34,7 +34,7 @@ def read(lines: Sequence[Any], report: Report | None) -> list[Conversation]:
         (item.role, type(part))
         for item in items
         for part in (item.parts if item else ())
-        if item and isinstance(part, Text | Reasoning) and part.text
+        if item and isinstance(part, (Text, Reasoning)) and part.text
     }
     pending = iter(items)
     latest: Node | None = None
