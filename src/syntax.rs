@@ -44,6 +44,8 @@ pub struct Syntax {
     pub(crate) waits_for_section: bool,
     pub(crate) allows_mentions: bool,
     pub(crate) escapes_names: bool,
+    /// Characters of names and keys, each with what stands for it.
+    pub(crate) entities: Vec<(String, String)>,
 }
 
 impl Syntax {

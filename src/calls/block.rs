@@ -233,6 +233,7 @@ impl Block {
             }
             (Node::Arguments(_), notation) => {
                 draft.json = matches!(notation, Notation::Json).then_some(at..at);
+                draft.has_arguments = true;
                 Activity::Arguments(Reader::new(at, 0))
             }
             (Node::Value(_), _) => {

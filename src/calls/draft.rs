@@ -17,6 +17,8 @@ pub struct Draft {
     /// The arguments read so far, where the text itself holds them as JSON.
     pub json: Option<Range<usize>>,
     pub freeform: Option<Range<usize>>,
+    /// The tape holds the arguments, and not some other member of an envelope.
+    pub has_arguments: bool,
     /// The arguments are complete.
     pub is_closed: bool,
     /// Despite the tape's fault, the arguments are fit to be repaired.
@@ -45,23 +47,24 @@ impl Draft {
 
     /// Whether this is a call beyond doubt, although no marker opened it.
     pub fn is_convincing(&self) -> bool {
-        let has_arguments = self.json.is_some() || self.tape.tokens.first() == Some(&Token::Object);
-        self.name.is_some() && has_arguments && self.tape.tokens.len() > 1
+        self.name.is_some() && self.has_arguments && self.tape.tokens.len() > 1
     }
 
     /// Adds a key to arguments whose braces the text does not hold.
     pub fn add_parameter(&mut self, key: &str) {
-        if self.tape.tokens.is_empty() {
+        self.open();
+        self.tape.push_key(key);
+    }
+
+    fn open(&mut self) {
+        if !std::mem::replace(&mut self.has_arguments, true) {
             self.tape.begin_object();
         }
-        self.tape.push_key(key);
     }
 
     pub fn close(&mut self) {
         if !std::mem::replace(&mut self.is_closed, true) {
-            if self.tape.tokens.is_empty() {
-                self.tape.begin_object();
-            }
+            self.open();
             let had_fault = self.tape.fault.take();
             self.tape.end_object(0);
             self.has_candidate &= self.tape.fault.is_none();
@@ -80,7 +83,7 @@ impl Draft {
     /// Sends the new part of the arguments, short of their closing brace.
     #[inline]
     pub fn stream(&mut self, cx: &Context, output: &mut Output) {
-        if self.is_announced && self.tape.fault.is_none() {
+        if self.is_announced && self.has_arguments && self.tape.fault.is_none() {
             self.send(cx, output, usize::from(self.is_closed));
         }
     }
@@ -136,5 +139,7 @@ pub fn unescape_name<'a>(cx: &Context<'a>, range: Range<usize>) -> Cow<'a, str> 
     {
         return Cow::Owned(tape.text);
     }
-    Cow::Borrowed(name)
+    cx.syntax.entities.iter().rfold(Cow::Borrowed(name), |name, (character, entity)| {
+        if name.contains(entity) { Cow::Owned(name.replace(entity, character)) } else { name }
+    })
 }

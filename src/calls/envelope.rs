@@ -106,7 +106,7 @@ impl Envelope {
             (State::BeforeColon(member), b':') => (State::BeforeValue(member), 1),
             (State::BeforeColon(_), _) => return expected("':'"),
             (State::BeforeValue(Member::Arguments), b'{') => {
-                draft.json = Some(at..at);
+                (draft.json, draft.has_arguments) = (Some(at..at), true);
                 (State::Value(Member::Arguments), 0)
             }
             (State::BeforeValue(Member::Arguments), _) => {
@@ -143,7 +143,7 @@ impl Envelope {
         self.state = match (self.state, string) {
             (State::Key, Some(key)) => State::BeforeColon(match key {
                 _ if key == keys.name && draft.name.is_none() => Member::Name,
-                _ if keys.arguments.iter().any(|each| each == key) && draft.json.is_none() => {
+                _ if keys.arguments.iter().any(|each| each == key) && !draft.has_arguments => {
                     Member::Arguments
                 }
                 _ if key == keys.id => Member::Id,

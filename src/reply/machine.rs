@@ -253,7 +253,7 @@ impl Machine {
             Cue::Header if self.quotes.is_open() && !self.never_closes => {
                 State::Held(Box::new(Held::in_quotes(&self.quotes, None)))
             }
-            Cue::Header if !input.is_mention(start, end) => State::Header { scan: start },
+            Cue::Header if !input.follows_prose(start) => State::Header { scan: start },
             Cue::Frame { effect, sequel }
                 if effect != Effect::EndTurn || self.output.mode != Mode::Turn =>
             {

@@ -11,8 +11,6 @@ padding next to a `{value}` is exact: the value loses that much and no more.
 Wherever a tuple of templates is given, the first is rendered and all are read.
 """
 
-from typing import Literal
-
 from msgspec import Struct
 
 Spellings = str | tuple[str, ...]
@@ -50,6 +48,8 @@ class Tagged(Struct, frozen=True):
     recovers_closers: bool = False
     # Names and keys take JSON escapes, so that they can hold any character.
     escapes_names: bool = False
+    # Or they have these characters replaced, in this order.
+    entities: tuple[tuple[str, str], ...] = ()
 
 
 class Literals(Struct, frozen=True):

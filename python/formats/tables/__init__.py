@@ -57,6 +57,7 @@ def compile_tables(reply: Reply) -> str:
             "waits_for_section": reply.calls.waits_for_section,
             "allows_mentions": reply.calls.allows_mentions,
             "escapes_names": getattr(reply.calls.arguments, "escapes_names", False),
+            "entities": getattr(reply.calls.arguments, "entities", ()),
             "nodes": graph.nodes,
         }
     ).decode()
