@@ -1,5 +1,7 @@
 """MiniMax M2."""
 
+from formats.families.declarations import JsonLines, function
+from formats.families.format import Format, Head, Layout, Prompting, Results
 from formats.families.reply import Calls, Reply, Tagged, Thinking
 
 REPLY = Reply(
@@ -13,3 +15,52 @@ REPLY = Reply(
     stop=("[e~[",),
     trim=True,
 )
+
+_TOOLS = """\
+# Tools
+You may call one or more tools to assist with the user query.
+Here are the tools available in JSONSchema format:
+
+<tools>
+{tools}
+</tools>
+
+When making tool calls, use XML format to invoke tools and pass parameters:
+
+<minimax:tool_call>
+<invoke name="tool-name-1">
+<parameter name="param-key-1">param-value-1</parameter>
+<parameter name="param-key-2">param-value-2</parameter>
+...
+</invoke>
+</minimax:tool_call>"""
+
+
+def _turn(role: str, body: str) -> str:
+    return f"]~b]{role}\n{body}[e~[\n"
+
+
+def minimax_m2() -> Format:
+    identity = "You are a helpful assistant."
+    system = _turn("system", "{system}")
+    return Format(
+        name="minimax-m2",
+        summary="MiniMax M2: invoke and parameter tags",
+        reply=REPLY,
+        turn_markers=("]~!b[", "]~b]", "[e~["),
+        markers=("<think>", "</think>", "<minimax:tool_call>", "</minimax:tool_call>"),
+        # At the end of a turn, this and the closer's first bracket would spell a closer.
+        reserved=("[e~",),
+        begin="]~!b[",
+        heads=(Head(system, _turn("system", _TOOLS), _turn("system", "{system}\n\n" + _TOOLS)),),
+        tools=JsonLines("<tool>{tool}</tool>", view=function),
+        system=system,
+        user=_turn("user", "{user}"),
+        assistant=_turn("ai", "{assistant}"),
+        layout=Layout(before_calls="\n"),
+        results=Results("<response>{content}</response>", _turn("tool", "{results}"), "\n"),
+        prompting=Prompting(
+            prefill="<think>\n",
+            default_heads=(_turn("system", identity), _turn("system", f"{identity}\n\n{_TOOLS}")),
+        ),
+    )

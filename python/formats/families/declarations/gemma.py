@@ -1,0 +1,130 @@
+"""Gemma's notation: a part of JSON Schema, in the literal syntax of its calls."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from formats._core import Engine
+from formats.conversation import Tool
+from formats.families.declarations import Declarations, Definition, Escape, declared
+from formats.families.declarations.schemas import Json, branches, has_parameters, inlined
+from formats.families.literals import LiteralWriter, Written, by_key
+from formats.families.markup import Markup, Unwritable
+from formats.families.reply import Calls, Literals, Reply
+from formats.parsing import build_engine
+
+if TYPE_CHECKING:
+    from formats.tools import Toolset
+
+_OPENER, _CLOSER, _KEYWORD = "<|tool>", "<tool|>", "declaration:"
+
+
+class GemmaTools(Declarations, frozen=True):
+    syntax: Literals
+
+    def write(self, tools: "Toolset", escape: Escape) -> list[str]:
+        writer = LiteralWriter(self.syntax, "tools")
+        out: list[str] = []
+        for tool in tools:
+            if "{" in tool.name or tool.name.split() != [tool.name]:
+                raise Unwritable(f"Gemma cannot declare the name {tool.name!r}", "rename the tool")
+            out += (Markup((_CLOSER + _OPENER if out else "") + _KEYWORD, "tools"), tool.name)
+            writer.value(out, self._declaration(tool))
+        return out
+
+    def read(self, text: str) -> list[Definition]:
+        read = _engine(self.syntax).parse_turn(_OPENER + text + _CLOSER, None, False, "")
+        if read.content or read.problems:
+            raise ValueError("expected declarations")
+        return [
+            declared(
+                call.name,
+                call.arguments.get("description") or None,
+                _standard(call.arguments.get("parameters")),
+            )
+            for call in read.tool_calls
+        ]
+
+    def _declaration(self, tool: Tool) -> Json:
+        declaration: Json = {"description": tool.description or ""}
+        if tool.parameters or tool.freeform:
+            schema = inlined(tool)
+            parameters = {
+                "properties": self._properties(schema),
+                "required": schema.get("required"),
+                "type": "OBJECT",
+                **self._hidden(schema),
+            }
+            declaration["parameters"] = {key: value for key, value in parameters.items() if value}
+        return declaration
+
+    def _properties(self, node: Json) -> Json:
+        return {name: self._property(each) for name, each in by_key(node.get("properties", {}))}
+
+    def _property(self, node: Json) -> Json:
+        kind = str(node.get("type", "")).upper()
+        shown: Json = {"description": node["description"]} if node.get("description") else {}
+        if kind == "STRING" and node.get("enum"):
+            shown["enum"] = self._quoted(node["enum"])
+        elif kind == "ARRAY" and node.get("items"):
+            shown["items"] = self._items(node["items"])
+        if node.get("nullable"):
+            shown["nullable"] = True
+        if kind == "OBJECT":
+            shown["properties"] = self._properties(node)
+            shown |= {"required": node["required"]} if node.get("required") else {}
+        return {**shown, **self._hidden(node), "type": kind}
+
+    def _items(self, node: Json) -> Json:
+        items = {key: self._quoted(value) for key, value in by_key(node) if value is not None}
+        if "properties" in node:
+            items["properties"] = self._properties(node)
+        if "type" in node:
+            kind = node["type"]
+            items["type"] = kind.upper() if isinstance(kind, str) else [k.upper() for k in kind]
+        return items
+
+    def _hidden(self, node: Json) -> Json:
+        """Unions that hold parameters, which the official template leaves out."""
+        union = branches(node) or [each for each in node.get("oneOf", ()) if has_parameters(node)]
+        return (
+            {"anyOf": list(map(self._property, union))} if any(map(has_parameters, union)) else {}
+        )
+
+    def _quoted(self, value: Any) -> Any:
+        """Inside a keyword's value, keys are sorted and stand in quotes."""
+        if isinstance(value, list):
+            return list(map(self._quoted, value))
+        if not isinstance(value, dict):
+            return value
+        out = Written()
+        syntax = replace(self.syntax, bare_keys=False)
+        LiteralWriter(syntax, "tools", sorts_keys=True).value(out, value)
+        return out
+
+
+@cache
+def _engine(syntax: Literals) -> Engine:
+    """A declaration is written like a call, so the engine reads it."""
+    return build_engine(
+        Reply(Calls(f"{_OPENER}{_KEYWORD}{{name}}{{arguments}}{_CLOSER}", syntax), ())
+    )
+
+
+def _standard(node: Any) -> Any:
+    """A declared schema with the names of its types in lower case."""
+    if not isinstance(node, dict):
+        return node
+    node = dict(node)
+    kind = node.pop("type", "")
+    if isinstance(kind, str) and kind.startswith("["):  # A list, as Python prints it.
+        kind = kind.strip("[]").replace("'", "").split(", ")
+    if isinstance(node.get("properties"), dict):
+        node["properties"] = {name: _standard(each) for name, each in node["properties"].items()}
+    if "items" in node:
+        node["items"] = _standard(node["items"])
+    if isinstance(node.get("anyOf"), list):
+        node["anyOf"] = list(map(_standard, node["anyOf"]))
+    kind = [str(each).lower() for each in kind] if isinstance(kind, list) else str(kind).lower()
+    return {"type": kind, **node} if kind else node

@@ -1,0 +1,54 @@
+"""Reads an assistant turn with the engine, and takes off the padding that rendering adds."""
+
+from formats._core import Engine
+from formats.completion import Problem
+from formats.conversation import Part, Reasoning, Text, ToolCall
+from formats.families.format import Format
+from formats.families.reply import spellings
+from formats.families.templates import around
+from formats.parsing import Signatures, opening
+
+
+class ReplyReader:
+    def __init__(self, format: Format, engine: Engine) -> None:
+        self._engine = engine
+        self._layout = format.layout
+        self._separator = spellings(format.reply.calls.separator)[0]
+        opener = around(format.assistant, "assistant")[0]
+        _, self._header = opening(format.reply, opener, format.turn_markers)
+        thinking = format.reply.thinking
+        before, after = around(spellings(thinking.region)[0], "reasoning") if thinking else ("", "")
+        self._before_reasoning = before[len(before.rstrip("\n")) :]
+        self._after_reasoning = after.removesuffix(after.lstrip("\n"))
+        self._after_region = after[len(after.rstrip("\n")) :]
+        self._before_region = "\n" if thinking else ""
+
+    def read(self, body: str, signatures: Signatures | None) -> tuple[list[Part], list[Problem]]:
+        layout = self._layout
+        completion = self._engine.parse_turn(
+            body.removeprefix(layout.blank), signatures, False, self._header
+        )
+        read = completion.parts
+        parts: list[Part] = []
+        for position, part in enumerate(read):
+            if type(part) is Reasoning:
+                text = part.text.removeprefix(self._before_reasoning)
+                if text := text.removesuffix(self._after_reasoning):
+                    parts.append(Reasoning(text))
+            elif type(part) is Text:
+                text = part.text
+                previous = type(read[position - 1]) if position else None
+                following = type(read[position + 1]) if position + 1 < len(read) else None
+                if previous is Reasoning:
+                    text = text.removeprefix(self._after_region)
+                if following is ToolCall:
+                    if previous is ToolCall and text == self._separator:
+                        continue
+                    text = text.removesuffix(layout.before_calls).removesuffix(layout.after_text)
+                elif following is Reasoning:
+                    text = text.removesuffix(self._before_region)
+                if text := text.removeprefix(layout.lead):
+                    parts.append(Text(text))
+            else:
+                parts.append(part)
+        return parts, completion.problems
