@@ -68,6 +68,8 @@ class _Rewriter:
 
     def _object(self, node: Json, beside: _Beside) -> Json:
         self._count(1)
+        if "unevaluatedProperties" in node or "unevaluatedItems" in node:
+            self._count_every_path(node)
         others = None if beside is None else beside + self._below(node, IN_PLACE)
         result: Json = {}
         for keyword, value in node.items():
@@ -151,6 +153,13 @@ class _Rewriter:
                 name += f"_{len(self._defs)}"
             self._names[key], self._defs[name], self._pending[name] = name, True, (target, beside)
         return DEFS + self._names[key]
+
+    def _count_every_path(self, node: Json) -> None:
+        """To learn what is evaluated, the validator follows each `$ref` as often as it is met."""
+        queue = [node]
+        for each in queue:
+            queue += (children := self._children(each, IN_PLACE))
+            self._count(len(children))
 
     def _count(self, visits: int) -> None:
         self._visits += visits

@@ -23,6 +23,16 @@ def is_hosted(definition: Json) -> bool:
     return definition.get("type") not in (None, "function", "custom")
 
 
+def is_definition(value: Any) -> bool:
+    """Whether a record is a tool's definition, rather than a conversation or a message."""
+    if not isinstance(value, dict) or not value.keys().isdisjoint(("role", "messages", "input")):
+        return False
+    body = _body(value)
+    has_schema = not body.keys().isdisjoint(_SCHEMA_KEYS)
+    is_bare = "name" in body and (body.keys() <= _READ_KEYS or "type" in body)
+    return body is not value or has_schema or is_bare
+
+
 def name_of(definition: Json) -> Any:
     return _body(definition).get("name")
 

@@ -10,3 +10,5 @@ MAX_ARGUMENT_DEPTH = 64
 MAX_ALTERNATIVES = 1_000
 # The time that one `pattern` may take over one string.
 MAX_PATTERN_SECONDS = 0.25
+# Violations listed for one call.
+MAX_VIOLATIONS = 100

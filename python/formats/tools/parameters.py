@@ -34,13 +34,13 @@ class Admitted(Struct, frozen=True):
         if self is ANYTHING or other is ANYTHING:
             return other if self is ANYTHING else self
         constants = self.constants | other.constants
-        shared = [c for c in constants if self._admits(c) and other._admits(c)]
+        shared = [c for c in constants if self.admits(c) and other.admits(c)]
         return Admitted(self.whole & other.whole, frozenset(shared))
 
     def __or__(self, other: "Admitted") -> "Admitted":
         return either([self, other])
 
-    def _admits(self, constant: tuple[str, Hashable]) -> bool:
+    def admits(self, constant: tuple[str, Hashable]) -> bool:
         return constant[0] in self.whole or constant in self.constants
 
     def _admits_json(self, text: str) -> bool:
@@ -50,7 +50,7 @@ class Admitted(Struct, frozen=True):
             value = loads(text)
         except ValueError:
             return False
-        return not isinstance(value, str) and self._admits(fingerprint(value))
+        return not isinstance(value, str) and self.admits(fingerprint(value))
 
 
 ANYTHING = Admitted(JSON_TYPES)
@@ -89,10 +89,10 @@ def own_types(node: Node) -> Admitted:
 
 
 def read_parameters(schema: Schema) -> Parameters:
-    return _Reader(schema).parameters(schema.root)
+    return TypeReader(schema).parameters(schema.root)
 
 
-class _Reader:
+class TypeReader:
     """Visits each subschema once, however many `$ref`s lead to it."""
 
     def __init__(self, schema: Schema) -> None:

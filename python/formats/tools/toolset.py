@@ -4,8 +4,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from formats.conversation import Tool
-from formats.errors import ToolError
+from formats.completion import Problem
+from formats.conversation import Tool, ToolCall, ToolResult
+from formats.errors import RepairError, ToolError
 from formats.report import Report
 from formats.tools.definitions import chat_definition, name_of, write_tool
 from formats.tools.functions import as_tool
@@ -15,6 +16,9 @@ from formats.tools.values import show
 
 if TYPE_CHECKING:
     from formats._core import Signature
+    from formats.tools.checking import Checker
+    from formats.tools.outcomes import Repaired, Violation
+    from formats.tools.repairing import Repairer
 
 _T = TypeVar("_T")
 
@@ -118,6 +122,32 @@ class Toolset(Sequence[Tool]):
         """The definitions for openai-chat, openai-responses, anthropic, mcp or langchain."""
         return [write_tool(tool, shape, report) for tool in self]
 
+    def check(self, call: ToolCall) -> list["Violation"]:
+        """Each way in which `call` breaks its tool's schema; empty if it is valid."""
+        from formats.tools import outcomes
+
+        if call.name not in self.signatures.entries:
+            return [outcomes.unknown_tool(call.name, self.names)]
+        if call.form == "malformed":
+            return [outcomes.malformed(call.raw)]
+        return self._checker(call.name).check(call.arguments)
+
+    def feedback(self, call: ToolCall | Problem) -> ToolResult | None:
+        """A failed result that tells the model what to change; None for a valid call."""
+        from formats.tools import feedback
+
+        if isinstance(call, Problem):
+            return feedback.of_problem(call, self.check(call.candidate) if call.candidate else [])
+        violations = self.check(call)
+        return feedback.of_call(call, violations) if violations else None
+
+    def repair(self, name: str, arguments: str | Json, drop_unknown: bool = False) -> "Repaired":
+        """Valid arguments and the fixes that they took. Raises `RepairError` rather than guess.
+
+        `drop_unknown` drops an invented key that holds a value, unless it looks like payload.
+        """
+        return self.cached(("repair", name), lambda: self._repairer(name))(arguments, drop_unknown)
+
     def cached(self, key: Hashable, build: Callable[[], _T]) -> _T:
         """What `build()` gives, kept under `key` for the life of the set. It is not pickled."""
         if key not in self._cache:
@@ -158,6 +188,22 @@ class Toolset(Sequence[Tool]):
 
         broken = [pattern for pattern in schema.patterns if compile_pattern(pattern) is None]
         return schema.faults + [f"pattern {show(p)} is no regular expression" for p in broken]
+
+    def _checker(self, name: str) -> "Checker":
+        def build() -> "Checker":
+            from formats.tools.checking import Checker
+
+            return Checker(self.enforced_schema(name))
+
+        return self.cached(("checker", name), build)
+
+    def _repairer(self, name: str) -> "Repairer":
+        from formats.tools.outcomes import unknown_tool
+        from formats.tools.repairing import Repairer
+
+        if self.get(name) is None:
+            raise RepairError(unknown_tool(name, self.names).message)
+        return Repairer(self[name], self._checker(name), self.aliases.get(name, {}))
 
     def _schema(self, name: str) -> Schema:
         return self.cached(("schema", name), lambda: Schema(self[name]))
