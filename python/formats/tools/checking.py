@@ -4,10 +4,9 @@ Keywords are replaced where the stock ones are unsafe on a model's output: a `$r
 in `$defs` alone and remembered, so that recursive unions stay linear, and patterns are timed.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
 from fractions import Fraction
-from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -115,14 +114,16 @@ class _Run:
         self._found: dict[tuple[str, int], list[Violation]] = {}
 
     def violations(self, node: Node, value: Any) -> list[Violation]:
-        found: dict[Violation, None] = {}
+        found: dict[Hashable, Violation] = {}
         for error in self.checker.errors(node, value):
             steps = tuple(error.path)
             for each in error.violations if isinstance(error, _Found) else [self._explain(error)]:
-                found[each.under(steps)] = None
+                # Several subschemas may each find that one key is unknown, or missing.
+                words = each.expected if each.kind not in ("unknown_key", "missing") else None
+                found.setdefault((each.kind, steps + each.steps, words), each.under(steps))
             if len(found) >= MAX_VIOLATIONS:
-                return list(islice(found, MAX_VIOLATIONS))
-        return list(found)
+                break
+        return list(found.values())[:MAX_VIOLATIONS]
 
     def follow(self, ref: str, value: Any) -> list[Violation]:
         key = ref, id(value)

@@ -286,6 +286,8 @@ class _Repair:
         names = [n for n, p in self._places.keys if _could_be(item, p) or fold(n) == fold(key)]
         if nearest(key, names, _MISSPELLING) or any(_words(name) in words for name in names):
             return True
+        if isinstance(item, str):
+            return any(f'"{name}":' in item for name in names)
         if isinstance(item, dict):
             return any(self._is_payload(*member) for member in item.items())
         return isinstance(item, list) and any(self._is_payload(key, each) for each in item)
