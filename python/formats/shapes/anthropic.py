@@ -33,6 +33,7 @@ from formats.shapes.fields import (
     leftover,
     object_at,
     own,
+    refuse_content_in,
     restored,
     style_of,
     text_at,
@@ -75,6 +76,8 @@ def read_message(item: Json) -> list[Message]:
         raise LoadError("content: a message needs one")
     parts = _read_parts(content, "content")
     envelope = envelope_of(NAME, item, _MESSAGE_KEYS) or Envelope(NAME, {})
+    if envelope.fields:
+        refuse_content_in(envelope.fields, NAME)
     kinds = set(map(type, parts))
     if role != "assistant" and ToolCall in kinds:
         raise LoadError(f"content: only an assistant calls tools, not a {role}")

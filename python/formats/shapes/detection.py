@@ -7,14 +7,14 @@ from formats.shapes import anthropic, bfcl, langchain, openai_chat, openai_respo
 from formats.shapes.catalog import SHAPES
 from formats.shapes.fields import Json, plain
 
-_SHARED_ROLES = ("user", "assistant", "system")
-_CHAT_ROLES = ("tool", "function", "developer", "ipython", "model")
-_CHAT_KEYS = ("tool_calls", "function_call", "reasoning_content", "reasoning")
+_PLAIN_ROLES = ("user", "assistant", "system", "developer")
+_CHAT_ROLES = ("tool", "function", "ipython", "model")
+_CHAT_KEYS = frozenset({"tool_calls", "function_call", "reasoning_content", "reasoning"})
+_MESSAGE_KEYS = _CHAT_KEYS | {"content", "value", "parts"}
 _RESPONSES_ENDINGS = ("_call", "_call_output", "_search_output", "reasoning", "item_reference")
-_ANTHROPIC_BLOCK_KEYS = ("source", "signature", "tool_use_id")
-_ANTHROPIC_KEYS = ("anthropic_version", "stop_sequences", "mcp_servers", "output_config", "betas")
+_ANTHROPIC_KEYS = ("system", "anthropic_version", "stop_sequences", "mcp_servers", "output_config")
 _BLOCK_SHAPES = {
-    **dict.fromkeys(("image_url", "file", "refusal"), openai_chat.NAME),
+    **dict.fromkeys(("image_url", "file"), openai_chat.NAME),
     **dict.fromkeys(
         ("input_text", "output_text", "input_image", "input_file"), openai_responses.NAME
     ),
@@ -23,6 +23,7 @@ _BLOCK_SHAPES = {
         anthropic.NAME,
     ),
 }
+_LOGS = {name: shape.log for name, shape in SHAPES.items() if shape.log}
 
 
 def is_message(record: Any) -> bool:
@@ -30,9 +31,10 @@ def is_message(record: Any) -> bool:
     item = plain(record)
     if not isinstance(item, dict) or "messages" in item or "conversations" in item:
         return False
+    if isinstance(item.get("role"), str):
+        is_response = item.get("type") == "message" and "model" in item
+        return not is_response and not _MESSAGE_KEYS.isdisjoint(item)
     match item:
-        case {"role": str()}:
-            return not item.keys().isdisjoint(("content", "value", "parts", *_CHAT_KEYS))
         case {"from": str(), "value": _} | {"lc": _, "kwargs": dict()}:
             return True
         case {"type": str(kind)} if kind.endswith(_RESPONSES_ENDINGS):
@@ -46,64 +48,50 @@ def is_log_line(record: Any) -> bool:
 
 
 def log_shape(line: Any) -> str | None:
-    if isinstance(line, dict) and "messages" not in line and "conversations" not in line:
-        for name, shape in SHAPES.items():
-            if shape.log and shape.log.is_line(line):
-                return name
-    return None
+    if not isinstance(line, dict) or "messages" in line or "conversations" in line:
+        return None
+    return next((name for name, log in _LOGS.items() if log.is_line(line)), None)
 
 
 def shape_of(items: Sequence[Any], rest: Json, key: str) -> str:
     """The shape of the messages found under `key`. Plain text turns alone are `openai-chat`."""
     if key == "question":
         return bfcl.NAME
-    if isinstance(items, str):
-        return openai_responses.NAME
-    weak = None
-    for item in items:
+    for item in () if isinstance(items, str) else items:
         is_pair = type(item) is dict and len(item) == 2
-        if is_pair and type(item.get("content")) is str and item.get("role") in _SHARED_ROLES:
+        if is_pair and type(item.get("content")) is str and item.get("role") in _PLAIN_ROLES:
             continue
-        shape = _shape_of_message(plain(item))
-        if shape == openai_chat.NAME:
-            weak = shape
-            # Responses has no such keys or role, but it does have developers.
-            if key != "input" and plain(item).get("role") != "developer":
-                break
-        elif shape is not None:
+        if shape := _shape_of_message(plain(item)):
             return shape
-    if key == "input" and not _has_chat_tools(rest) and not any(map(_is_chat_turn, items)):
+    # The messages suit several shapes, so what stands around them decides.
+    match rest:
+        case {"functions": [_, *_]} | {"tools": [{"function": _}, *_]} if type(items) is not str:
+            return openai_chat.NAME
+    if key == "input":
         return openai_responses.NAME
-    return weak or _shape_of_request(items, rest)
+    return anthropic.NAME if _is_anthropic_request(items, rest) else openai_chat.NAME
 
 
 def _shape_of_message(item: Any) -> str | None:
-    if isinstance(item, (list, tuple)):
-        return langchain.NAME
     if not isinstance(item, dict):
-        return None
-    role, kind = item.get("role"), item.get("type")
+        return langchain.NAME if isinstance(item, (list, tuple)) else None
+    role = item.get("role")
     if role is None and item.get("from") is not None:
         return sharegpt.NAME
-    if role in ("human", "ai") and "value" not in item:
-        return langchain.NAME if role == "ai" else None
-    if kind is not None and (role is None or kind == "chat"):
-        return langchain.NAME if langchain.type_of(item) else openai_responses.NAME
-    if role not in _SHARED_ROLES and role not in _CHAT_ROLES:
+    if (kind := item.get("type")) is not None and (role is None or kind == "chat"):
+        is_item = isinstance(kind, str) and kind.endswith(_RESPONSES_ENDINGS)
+        return langchain.NAME if not is_item and langchain.type_of(item) else openai_responses.NAME
+    if role not in _PLAIN_ROLES and role not in _CHAT_ROLES:
         return sharegpt.NAME if isinstance(role, str) and role in sharegpt.ROLES else None
-    if "value" in item and "content" not in item:
-        return sharegpt.NAME
-    if _is_chat_turn(item) and item.get("role") != "tool":
+    if not _CHAT_KEYS.isdisjoint(item):
         return openai_chat.NAME
     content = item.get("content")
+    if content is None and "value" in item:
+        return sharegpt.NAME
     for block in content if isinstance(content, list) else ():
-        if shape := _shape_of_block(plain(block)):
+        if shape := _shape_of_block(block if type(block) is dict else plain(block)):
             return shape
     return openai_chat.NAME if role in _CHAT_ROLES else None
-
-
-def _is_chat_turn(item: Any) -> bool:
-    return isinstance(item, dict) and (item.get("role") == "tool" or any(map(item.get, _CHAT_KEYS)))
 
 
 def _shape_of_block(block: Any) -> str | None:
@@ -111,51 +99,34 @@ def _shape_of_block(block: Any) -> str | None:
         return None
     if "value" in block:
         return sharegpt.NAME
-    if any(key in block for key in _ANTHROPIC_BLOCK_KEYS) or isinstance(block.get("thinking"), str):
+    if "source" in block or "tool_use_id" in block or type(block.get("thinking")) is str:
         return anthropic.NAME
     return _BLOCK_SHAPES.get(kind)
 
 
-def _has_chat_tools(rest: Json) -> bool:
-    match rest:
-        case {"functions": [_, *_]} | {"tools": [{"function": _}, *_]}:
-            return True
-    return False
-
-
-def _shape_of_request(items: Sequence[Any], rest: Json) -> str:
-    """Where the messages suit several shapes, what stands around them decides."""
-    if any(isinstance(item, dict) and item.get("role") == "human" for item in items):
-        return sharegpt.NAME
-    if not _has_chat_tools(rest) and _is_anthropic_request(items, rest):
-        return anthropic.NAME
-    return openai_chat.NAME
-
-
 def _is_anthropic_request(items: Sequence[Any], rest: Json) -> bool:
-    tools = rest.get("tools")
-    for tool in tools if isinstance(tools, list) else ():
-        # Its own tools have a dated type, such as `web_search_20250305`.
-        if isinstance(tool, dict) and (
-            "input_schema" in tool or str(tool.get("type"))[-8:].isdigit()
-        ):
-            return True
-    match items:
-        case [{"role": "system"}, *_]:
-            return False
+    messages = [item for item in map(plain, items) if isinstance(item, dict)]
+    if not messages or messages[0].get("role") not in ("user", "assistant"):
+        return False
+    if any(message.get("role") == "developer" or message.get("name") for message in messages):
+        return False
     match rest:
         case {"thinking": {"type": _}} | {"tool_choice": {"type": "auto" | "any" | "tool"}}:
             return True
         case {"model": str(model)} if "claude" in model:
             return True
-    if rest.get("system") or any(key in rest for key in _ANTHROPIC_KEYS):
-        return True
-    return any(map(_has_anthropic_text, items))
-
-
-def _has_anthropic_text(item: Any) -> bool:
-    content = plain(item).get("content") if isinstance(plain(item), dict) else None
-    return isinstance(content, list) and any(
+        case {"tools": list(tools)} if any(map(_is_anthropic_tool, tools)):
+            return True
+    return any(map(rest.get, _ANTHROPIC_KEYS)) or any(
         isinstance(block, dict) and ("cache_control" in block or "citations" in block)
+        for message in messages
+        if isinstance(content := message.get("content"), list)
         for block in content
+    )
+
+
+def _is_anthropic_tool(tool: Any) -> bool:
+    """The provider's own tools have a dated type, such as `web_search_20250305`."""
+    return isinstance(tool, dict) and (
+        "input_schema" in tool or str(tool.get("type"))[-8:].isdigit()
     )

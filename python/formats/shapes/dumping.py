@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-import formats
+from formats import registry
 from formats.conversation import Conversation, Message, ToolCall, ToolResult
 from formats.errors import UsageError
 from formats.losses import count_envelopes, without
@@ -33,7 +33,7 @@ def dump(
         raise UsageError(f"expected a Conversation, found {found}; read it with formats.load")
     conversation = without(conversation, drop, report)
     if shape not in SHAPES:
-        record = {"text": formats.get(shape).render(conversation, report=report)}
+        record = {"text": registry.get(shape).render(conversation, report=report)}
         return _with_own_keys(record, conversation.metadata, (), report)
     writer = SHAPES[shape].writer
     if writer is None:

@@ -19,6 +19,10 @@ _TYPE_NAMES = {
     list: "a list",
     dict: "an object",
 }
+_CONTENT_KEYS = frozenset(
+    {"tool_calls", "function_call", "reasoning_content", "parts"}
+    | {"toolCalls", "toolInvocations", "tool_call", "function_calls"}
+)
 
 
 def describe(value: object) -> str:
@@ -124,6 +128,16 @@ def envelope_of(shape: str, holder: Json, used: Container[str]) -> Envelope | No
         if not value or key not in used:
             return Envelope(shape, leftover(holder, used))
     return None
+
+
+def refuse_content_in(fields: Json, shape: str) -> None:
+    """A message's leftover fields must not be where another shape or library keeps content."""
+    for key in _CONTENT_KEYS.intersection(fields):
+        if fields[key]:
+            raise LoadError(
+                f"{key}: this {shape} message has no place for it, so it would be lost; "
+                "name the right shape with --from"
+            )
 
 
 def restored(written: Json, envelope: Envelope | None, shape: str) -> Json:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from formats.errors import LoadError
-from formats.shapes.detection import is_message
+from formats.shapes.detection import is_log_line, is_message
 from formats.shapes.fields import Json, as_object, describe, from_json, plain
 
 _USUAL_KEYS = ("messages", "conversations", "conversation", "input")
@@ -31,6 +31,8 @@ def find(record: Json, messages_key: str | None) -> list[Found]:
         return [_under(record, "messages")]
     if found := _in_request_or_response(record):
         return found
+    if is_log_line(record):
+        raise LoadError("this is one line of an agent's log; load all of its lines as one list")
     if (hoisted := _hoisted(record)) is not record and (found := _in_request_or_response(hoisted)):
         return found
     return []
@@ -38,7 +40,7 @@ def find(record: Json, messages_key: str | None) -> list[Found]:
 
 def search(record: Json) -> Found:
     """The last resort: the one key that holds messages, whatever its name."""
-    keys = [key for key, value in record.items() if _holds_messages(value)]
+    keys = message_keys(record)
     if sorted(keys) == ["completion", "prompt"]:
         prompt, completion = _under(record, "prompt"), _under(record, "completion")
         del prompt.rest["completion"]
@@ -52,9 +54,13 @@ def search(record: Json) -> Found:
         )
     listed = ", ".join(map(repr, list(record)[:8])) or "none"
     raise LoadError(
-        f"no messages or known transcript in this record, whose keys are {listed}; "
+        f"no messages or transcript in this record, whose keys are {listed}; "
         "name its shape with --from or its messages with --messages-key"
     )
+
+
+def message_keys(record: Json) -> list[str]:
+    return [key for key, value in record.items() if holds_messages(value)]
 
 
 def _in_request_or_response(record: Json) -> list[Found]:
@@ -83,7 +89,7 @@ def _in_request_or_response(record: Json) -> list[Found]:
 
 def _request(record: Json) -> Found | None:
     for key in _USUAL_KEYS:
-        if _holds_messages(record.get(key)):
+        if key in record and holds_messages(record[key]):
             return _under(record, key)
     if record.get("messages") is not None:
         return _under(record, "messages")
@@ -138,8 +144,8 @@ def _under(record: Json, key: str) -> Found:
     return Found(items, rest, key)
 
 
-def _holds_messages(value: Any) -> bool:
-    if isinstance(value, str) and value.lstrip()[:1] == "[":
+def holds_messages(value: Any) -> bool:
+    if isinstance(value, str) and value.lstrip()[:1] == "[" and value.rstrip()[-1] == "]":
         try:
             value = from_json(value, "")
         except LoadError:
@@ -148,4 +154,4 @@ def _holds_messages(value: Any) -> bool:
 
 
 def _are_items(output: list[Any]) -> bool:
-    return _holds_messages(output) and all("type" in as_object(item) for item in output)
+    return holds_messages(output) and all("type" in as_object(item) for item in output)

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-import formats
+from formats import registry
 from formats.conversation import Conversation
 from formats.errors import LoadError, UsageError
 from formats.report import Report
@@ -51,7 +51,7 @@ def load_all(
     conversations = []
     for name, source in _sources(record, shape, messages_key):
         if name not in SHAPES:
-            conversations.append(_read_transcript(name, source))
+            conversations.append(_read_transcript(name, source, report))
         elif log := SHAPES[name].log:
             conversations += log.read(source.items, report)
         elif read := SHAPES[name].read:
@@ -69,8 +69,8 @@ def detect(record: Any, messages_key: str | None = None) -> str:
 
 
 def check_name(name: str) -> None:
-    if name not in SHAPES and name not in formats.names():
-        known = ", ".join([*SHAPES, *formats.names()])
+    if name not in SHAPES and name not in registry.names():
+        known = ", ".join([*SHAPES, *registry.names()])
         raise UsageError(f"no shape or format is named {name!r}; choose from {known}")
 
 
@@ -90,21 +90,11 @@ def _sources(record: Any, shape: str | None, messages_key: str | None) -> list[t
         return [(shape, _transcript(record, messages_key or "text"))]
     if shape is not None and SHAPES[shape].log:
         return [_listed([record], shape)]
-    if "messages" not in record and (log := log_shape(record)):
-        return [_listed([record], shape or log)]
-    if messages_key and (name := _format_of(record.get(messages_key))):
-        return [(shape or name, _transcript(record, messages_key))]
-    found = finding.find(record, messages_key)
-    if shape is None and not _has_turns(found) and (name := _format_of(record.get("text"))):
-        return [(name, _transcript(record, "text"))]
-    return [
-        (shape or shape_of(each.items, each.rest, each.key), each)
-        for each in found or [finding.search(record)]
-    ]
-
-
-def _has_turns(found: list[Found]) -> bool:
-    return bool(found) and not isinstance(found[0].items, str)
+    if shape is None and _holds_transcript(record, messages_key):
+        source = _transcript(record, messages_key or "text")
+        return [(registry.detect(source.items[0]), source)]
+    found = finding.find(record, messages_key) or [finding.search(record)]
+    return [(shape or shape_of(each.items, each.rest, each.key), each) for each in found]
 
 
 def _listed(items: Sequence[Any], shape: str | None) -> tuple[str, Found]:
@@ -117,12 +107,12 @@ def _listed(items: Sequence[Any], shape: str | None) -> tuple[str, Found]:
     return shape or shape_of(items, {}, "messages"), Found(items, {}, "messages")
 
 
-def _format_of(text: Any) -> str | None:
+def _holds_transcript(record: Json, messages_key: str | None) -> bool:
+    """Whether to read the record's text. Its messages are the better source, if it has some."""
+    text = record.get(messages_key or "text")
     if not isinstance(text, str):
-        return None
-    from formats import registry
-
-    return registry.detect(text)
+        return False
+    return not finding.holds_messages(text) if messages_key else not finding.message_keys(record)
 
 
 def _transcript(record: Json, key: str) -> Found:
@@ -131,8 +121,8 @@ def _transcript(record: Json, key: str) -> Found:
     return Found([rest.pop(key)], rest, key)
 
 
-def _read_transcript(name: str, source: Found) -> Conversation:
-    conversation: Conversation = formats.get(name).parse_transcript(source.items[0])
+def _read_transcript(name: str, source: Found, report: Report | None) -> Conversation:
+    conversation = registry.get(name).parse_transcript(source.items[0], report=report)
     if not conversation.tools and source.rest.get("tools"):
         conversation = _with_tools(conversation, source.rest.pop("tools"))
     return replace(conversation, metadata={**source.rest, **conversation.metadata})

@@ -32,6 +32,7 @@ from formats.shapes.fields import (
     leftover,
     object_at,
     own,
+    refuse_content_in,
     restored,
     style_of,
     text_at,
@@ -64,8 +65,6 @@ _REPLY_KEYS = _MESSAGE_KEYS.union(
     ("tool_calls", "function_call", "refusal", "audio"), _REASONING_TEXTS, _REASONING_LISTS
 )
 _RESULT_KEYS = frozenset({"role", "content", "name", "tool_call_id"})
-# Where other libraries keep content. Read as envelope, it would be lost.
-_FOREIGN_KEYS = ("parts", "toolCalls", "toolInvocations", "tool_call", "function_calls")
 _AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mp3": "mp3", "audio/mpeg": "mp3"}
 
 
@@ -99,7 +98,7 @@ def read_message(item: Json) -> Message:
     elif content is not None:
         parts += each([content] if isinstance(content, dict) else content, "content", read_block)
     if known_role != "assistant":
-        return _read_prompt(item, known_role, parts)
+        return _message(known_role, parts, item, _MESSAGE_KEYS)
     if calls := item.get("tool_calls"):
         parts += each(calls, "tool_calls", read_tool_call)
         if item.keys() <= _USUAL_REPLY_KEYS:
@@ -186,21 +185,12 @@ def read_content(block: Json) -> blocks.Content:
     return blocks.read_hosted(NAME, block)
 
 
-def _read_prompt(item: Json, role: Role, parts: list[Part]) -> Message:
-    if "content" not in item:
-        raise LoadError(f"content: a {role} message needs one")
-    for key in ("tool_calls", "function_call"):
-        if item.get(key):
-            raise LoadError(f"{key}: only an assistant calls tools, not a {role}")
-    return _message(role, parts, item, _MESSAGE_KEYS)
-
-
 def _message(role: Role, parts: list[Part], item: Json, used: frozenset[str]) -> Message:
     envelope = envelope_of(NAME, item, used)
     if envelope is not None:
-        for key in _FOREIGN_KEYS + (() if parts else ("text", "value", "message")):
-            if envelope.fields.get(key):
-                raise LoadError(f"{key}: {NAME} has no such key, so its content would be lost")
+        refuse_content_in(envelope.fields, NAME)
+    if not parts and "content" not in item and (role != "assistant" or item.get("text")):
+        raise LoadError("content: a message needs one")
     return Message(role, tuple(parts), label_at(item, "name"), weight_at(item, "weight"), envelope)
 
 

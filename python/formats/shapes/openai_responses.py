@@ -30,6 +30,7 @@ from formats.shapes.fields import (
     label_at,
     leftover,
     own,
+    refuse_content_in,
     restored,
     style_of,
     text_at,
@@ -111,6 +112,7 @@ def _read_message(item: Json) -> Message:
     else:
         parts = (Text(text_at(item, "content")),)
     fields = leftover(item, ("type", "role", "content"))
+    refuse_content_in(fields, NAME)
     message = Message(role, parts, envelope=Envelope(NAME, fields, item.get("type")))
     if role == "assistant" and all(type(part) is Text for part in parts):
         return Message(role, (Text(message.text, Envelope(NAME, fields, source=item)),))

@@ -29,6 +29,7 @@ from formats.shapes.fields import (
     choice_at,
     each,
     label_at,
+    refuse_content_in,
     restored,
     style_of,
     text_at,
@@ -45,7 +46,7 @@ ROLES: dict[str, Role] = {
     "system": "system",
     "developer": "developer",
     **dict.fromkeys(("human", "user"), "user"),
-    **dict.fromkeys(("gpt", "assistant", "chatgpt", "model", "bard", "bing"), "assistant"),
+    **dict.fromkeys(("gpt", "assistant", "ai", "chatgpt", "model", "bard", "bing"), "assistant"),
     **dict.fromkeys(("function_call", "function-call", "tool_call"), "assistant"),
     **dict.fromkeys(("observation", "tool", "function", "ipython"), "tool"),
     **dict.fromkeys(("tool_response", "function_response", "function-response"), "tool"),
@@ -86,7 +87,7 @@ def _read_turn(item: Json, tools: Sequence[Tool]) -> Message:
         outputs = [tuple(parts)]
     elif is_call and isinstance(value, (dict, list)):
         parts += values.read_calls(value)
-    elif role == "tool" or (role == "user" and _holds_results(item, key)):
+    elif role == "tool" or (role == "user" and _holds_results(item, value)):
         text = value if isinstance(value, str) else to_json(value, key)
         texts = [text] if item.get(_LITERAL) else values.split_results(text)
         role, outputs = "tool", [(Text(text),) for text in texts]
@@ -99,6 +100,7 @@ def _read_turn(item: Json, tools: Sequence[Tool]) -> Message:
     else:
         parts.append(Text(text_at(item, key)))
     fields = {name: field for name, field in item.items() if name not in _TURN_KEYS}
+    refuse_content_in(fields, NAME)
     envelope = Envelope(NAME, fields, "calls" if is_call else None)
     name = label_at(item, "name")
     if role != "assistant" and (calls or any(isinstance(p, (ToolCall, Reasoning)) for p in parts)):
@@ -112,9 +114,9 @@ def _read_turn(item: Json, tools: Sequence[Tool]) -> Message:
     return Message(role, (*parts, *calls), name, weight, envelope)
 
 
-def _holds_results(item: Json, key: str) -> bool:
+def _holds_results(item: Json, value: Any) -> bool:
     """Qwen's template gives results to the user, and so do datasets made with it."""
-    return not item.get(_LITERAL) and isinstance(item[key], str) and values.is_wrapped(item[key])
+    return not item.get(_LITERAL) and isinstance(value, str) and values.is_wrapped(value)
 
 
 def _is_block(value: Any) -> bool:

@@ -6,8 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-import formats
-from formats import _core
+from formats import _core, registry
 from formats.conversation import Part, Reasoning, Text, Tool, ToolCall
 from formats.errors import LoadError
 from formats.shapes import openai_chat
@@ -98,8 +97,8 @@ def _split_thought(value: str) -> tuple[list[Part], str]:
 def _read_in_band(text: str, tools: Sequence[Tool]) -> list[Part]:
     if not _CALL_HINT.search(text):
         return []
-    for name in dict.fromkeys(["json", *formats.names()]):
-        completion = formats.get(name).parse(text, tools=tools or None, prompt="")
+    for name in dict.fromkeys(["json", *registry.names()]):
+        completion = registry.get(name).parse(text, tools=tools or None, prompt="")
         if completion.tool_calls and not completion.problems:
             # The parser makes up an id where the text has none.
             return [
