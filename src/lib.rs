@@ -10,6 +10,8 @@ mod calls;
 mod engine;
 pub mod events;
 #[cfg(feature = "python")]
+mod o200k;
+#[cfg(feature = "python")]
 mod python;
 mod reply;
 pub mod scan;

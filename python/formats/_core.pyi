@@ -132,6 +132,20 @@ class Markers:
     def find(self, text: str, /) -> str | None:
         """The first marker in `text`. Raises `UnicodeEncodeError` on a lone surrogate."""
 
+@final
+class Splitter:
+    """Finds a tokenizer's added tokens, none of which is empty."""
+
+    def __new__(cls, tokens: Sequence[str]) -> Splitter: ...
+    def split(self, text: str, /) -> list[str]:
+        """Other text and tokens in turn, with other text at both ends. The longest token wins."""
+
+def encode_o200k(text: str, /) -> list[int]:
+    """The ids of ordinary text in the `o200k_base` vocabulary."""
+
+def o200k_tokens() -> list[bytes]:
+    """The bytes of each ordinary token of `o200k_base`, by id."""
+
 def dumps(value: Any, compact: bool = False, /) -> str:
     """As `json.dumps(value, ensure_ascii=False, allow_nan=False)`, with its errors."""
 

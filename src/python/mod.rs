@@ -9,6 +9,7 @@ mod markers;
 mod objects;
 mod parser;
 mod signature;
+mod tokens;
 mod vocabulary;
 
 use pyo3::prelude::*;
@@ -23,6 +24,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<signature::Signature>()?;
     module.add_class::<vocabulary::Vocabulary>()?;
     module.add_class::<markers::Markers>()?;
+    module.add_class::<tokens::Splitter>()?;
     module.add_class::<events::TextDelta>()?;
     module.add_class::<events::ReasoningDelta>()?;
     module.add_class::<events::CallStart>()?;
@@ -31,5 +33,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(json::dumps, module)?)?;
     module.add_function(wrap_pyfunction!(json::loads, module)?)?;
     module.add_function(wrap_pyfunction!(ids::new_call_id, module)?)?;
+    module.add_function(wrap_pyfunction!(tokens::encode_o200k, module)?)?;
+    module.add_function(wrap_pyfunction!(tokens::o200k_tokens, module)?)?;
     ids::seed_now_and_after_fork(module)
 }

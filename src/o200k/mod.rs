@@ -1,0 +1,26 @@
+//! OpenAI's `o200k_base` vocabulary, which Harmony extends with control tokens.
+//!
+//! The ranks come from a crate. The encoder is ours, because those of the crates either take
+//! hundreds of milliseconds to build their tables or are several times slower.
+
+mod merging;
+mod ranks;
+mod words;
+
+use std::cell::RefCell;
+
+use merging::Merger;
+pub use ranks::tokens;
+
+thread_local! {
+    static MERGER: RefCell<Merger> = RefCell::new(Merger::new());
+}
+
+/// The ids of ordinary text, equal to those of tiktoken's `encode_ordinary`.
+pub fn encode(text: &str) -> Vec<u32> {
+    let mut ids = Vec::with_capacity(text.len() / 3 + 4);
+    MERGER.with_borrow_mut(|merger| {
+        words::split(text).for_each(|word| merger.encode(word, &mut ids));
+    });
+    ids
+}
