@@ -23,7 +23,7 @@ class _Commands(click.Group):
     """Imports a subcommand when it is used, and turns every expected failure into one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*COMMANDS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:

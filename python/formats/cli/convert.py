@@ -6,7 +6,6 @@ from formats import shapes
 from formats.cli.options import (
     Source,
     Target,
-    check_name,
     drop_option,
     source_options,
     target_options,
@@ -15,6 +14,7 @@ from formats.cli.running import Runner, runner_options
 from formats.datasets.jobs import Dump, Render
 from formats.datasets.writing import Column
 from formats.errors import UsageError
+from formats.shapes.loading import check_name
 
 
 @click.command()
@@ -44,6 +44,8 @@ def command(
     if target.name and target.name in shapes.names():
         if raw or target.options:
             raise UsageError(f"{target.name} is a shape: --raw and --option are for formats")
+        if not shapes.names()[target.name].is_writable:
+            raise UsageError(f"{target.name} is only read: `formats list` shows what is written")
         runner.run(source, Dump(target.name, drop), "Converted")
     else:
         layout = Column("text") if raw else None

@@ -1,18 +1,8 @@
-"""Options that several commands share. Each decorator passes its command one ready argument.
+"""Options that several commands share. Each decorator passes its command one ready argument."""
 
-| Decorator                    | Argument              |
-|------------------------------|-----------------------|
-| `codec_options(*flags)`      | `codec: Codec`        |
-| `target_options(*flags)`     | `target: Target`      |
-| `tools_option`               | `tools: Toolset|None` |
-| `source_options`             | `source: Source`      |
-| `drop_option`                | `drop: frozenset`     |
-| `tokenizer_option`           | `tokenizer: str|None` |
-"""
-
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from difflib import get_close_matches
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +10,7 @@ import click
 import msgspec
 
 import formats
+from formats.datasets.files import STANDARD_STREAM, find_files
 from formats.errors import FormatsError, UsageError
 from formats.losses import KINDS, read_kinds
 
@@ -115,17 +106,6 @@ def codec_options(*flags: str) -> Decorator:
     return bundle("codec", lambda **values: _target(**values).codec(), *_format_flags(flags, about))
 
 
-def check_name(name: str) -> None:
-    """Refuses a name that is neither a shape nor a format."""
-    from formats import shapes
-
-    known = [*shapes.names(), *formats.names()]
-    if name not in known:
-        nearest = " or ".join(get_close_matches(name, known, cutoff=0.5))
-        hint = f"did you mean {nearest}? " if nearest else ""
-        raise UsageError(f"no format or shape is named {name!r}: {hint}`formats list` shows all")
-
-
 def read_tools(path: str) -> "Toolset":
     """The tools in a file: definitions in any provider's form, or a record that offers them."""
     from formats.datasets.toolfile import read_tools
@@ -158,6 +138,13 @@ tokenizer_option: Decorator = click.option(
 )
 
 
+def output_option(about: str) -> Decorator:
+    path = click.Path(allow_dash=True, readable=False)
+    return click.option(
+        "--output", "--out", "-o", metavar="OUT", type=path, default=STANDARD_STREAM, help=about
+    )
+
+
 class Source(msgspec.Struct, frozen=True):
     """The input files, and how to read their records: `loader.load(record)`."""
 
@@ -172,16 +159,16 @@ class Source(msgspec.Struct, frozen=True):
 
 def standard_input() -> str:
     """The path to read when none is given. Waiting on a keyboard would look like a hang."""
-    if click.get_text_stream("stdin").isatty():
+    if os.isatty(0):
         raise click.UsageError("name an input file, or pipe one in")
-    return "-"
+    return STANDARD_STREAM
 
 
 def _source(
     paths: tuple[str, ...], shape: str | None, messages_key: str | None, tools: "Toolset | None"
 ) -> Source:
-    from formats.datasets.files import find_files
     from formats.datasets.loader import Loader
+    from formats.shapes.loading import check_name
 
     if shape := shape and shape.lower():
         check_name(shape)

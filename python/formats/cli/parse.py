@@ -9,11 +9,11 @@ from typing import Any
 import click
 import msgspec
 
-from formats.cli.options import codec_options, standard_input, tools_option
+from formats.cli.options import codec_options, output_option, standard_input, tools_option
 from formats.codec import Codec
 from formats.completion import Completion, Problem
 from formats.conversation import ToolCall
-from formats.datasets.files import STANDARD_STREAM, open_input, read_text
+from formats.datasets.files import open_input, read_text
 from formats.datasets.records import BOM
 from formats.datasets.writing import check_targets, open_output, write_lines
 from formats.events import ArgumentsDelta, CallEnd, CallStart, Event, ReasoningDelta, TextDelta
@@ -49,14 +49,7 @@ Json = dict[str, Any]
     default=None,
     help="Print events as they come (the default for a pipe), or one completion (for a file).",
 )
-@click.option(
-    "--output",
-    "--out",
-    "-o",
-    metavar="OUT",
-    default=STANDARD_STREAM,
-    help="Write here, not to standard output.",
-)
+@output_option("Write here, not to standard output.")
 def command(
     path: str | None,
     codec: Codec,

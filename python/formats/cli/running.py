@@ -9,7 +9,7 @@ import click
 from msgspec import Struct
 
 from formats.cli import EXIT_REFUSED
-from formats.cli.options import Source, bundle
+from formats.cli.options import Source, bundle, output_option
 from formats.cli.terminal import counted, say
 from formats.datasets.files import STANDARD_STREAM
 from formats.datasets.jobs import Job
@@ -125,15 +125,7 @@ class _Display(ExitStack, Watcher):
 runner_options = bundle(
     "runner",
     Runner,
-    click.option(
-        "--output",
-        "--out",
-        "-o",
-        metavar="OUT",
-        type=click.Path(allow_dash=True, readable=False),
-        default=STANDARD_STREAM,
-        help="Write here, not to standard output: .jsonl, .json, .parquet, also .gz and .zst.",
-    ),
+    output_option("Write here, not to standard output: .jsonl, .json, .parquet, .gz or .zst."),
     click.option(
         "--rejects",
         metavar="FILE",

@@ -34,7 +34,7 @@ class Ray(Struct, frozen=True):
         if not find_spec("ray"):
             raise UsageError("--engine ray needs Ray: install the `ray` extra")
         waiting = map(pickle.dumps, batches(pieces))
-        with self._connected() as ray:
+        with self.connected() as ray:
             work = partial(_work, ray.put(task))
             while round_ := list(islice(waiting, _round_size(ray))):
                 dataset = ray.data.from_items(round_, override_num_blocks=len(round_))
@@ -45,7 +45,7 @@ class Ray(Struct, frozen=True):
                     yield outcome
 
     @contextmanager
-    def _connected(self) -> Iterator[Any]:
+    def connected(self) -> Iterator[Any]:
         address = self.address or os.environ.get("RAY_ADDRESS") or "local"
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
         if address == "local":  # Despite its name, this keeps Ray on loopback on every system.

@@ -1,11 +1,11 @@
 """Records as they stand in files: bytes, with the place that they came from."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
+from formats._core import loads
 from formats.errors import LoadError
 
 BOM = b"\xef\xbb\xbf"
@@ -28,24 +28,22 @@ class Record(msgspec.Struct, frozen=True):
     def decode(self) -> Any:
         if self.fault:
             raise LoadError(self.fault)
+        text = decode_text(self.data)
         try:
-            return msgspec.json.decode(self.data)
-        except RecursionError:
-            raise LoadError("the JSON is nested too deeply") from None
+            # Unlike most readers, this one does not let a repeated key replace the first.
+            return loads(text)
         except ValueError as error:
-            raise LoadError(self._explain(str(error))) from None
+            raise LoadError(self._explain(text, str(error))) from None
 
-    def _explain(self, error: str) -> str:
-        decode_text(self.data)
-        if "truncated" in error:
+    def _explain(self, text: str, error: str) -> str:
+        cause, _, place = error.rpartition(" (at character ")
+        if cause.endswith("found the end"):
             return "the JSON is cut off before its end"
-        located = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", error)
-        if not located:
-            return f"not valid JSON: {error}"
-        before, after = self.data[: int(located[2])], self.data[int(located[2]) :]
-        line = self.line + before.count(b"\n")
-        excerpt = (before[-12:] + after[:20]).decode(errors="ignore")
-        return f"not valid JSON: {located[1]} on line {line}, near {excerpt!r}"
+        offset = int(place.rstrip(")"))
+        line = self.line + text.count("\n", 0, offset)
+        excerpt = text[max(offset - 12, 0) : offset + 20]
+        cause = cause.replace("the arguments", "values")
+        return f"not valid JSON: {cause} on line {line}, near {excerpt!r}"
 
 
 class Lines(msgspec.Struct, frozen=True):
@@ -67,8 +65,10 @@ Piece = Record | Lines
 
 def decode_text(data: bytes) -> str:
     try:
-        return data.decode("utf-8-sig")
+        return data.removeprefix(BOM).decode()
     except UnicodeDecodeError as error:
+        if error.reason == "unexpected end of data":
+            raise LoadError("the text is cut off in the middle of a character") from None
         found = f"0x{error.object[error.start]:02x}"
         raise LoadError(f"not UTF-8 text (it holds the byte {found}): save it as UTF-8") from None
 

@@ -18,6 +18,8 @@ def read_tools(path: str) -> Toolset:
             definitions |= {msgspec.json.encode(each): each for each in _listed(record.decode())}
         except (LoadError, msgspec.DecodeError) as error:
             raise LoadError(f"{record.file}:{record.line}: {error}") from None
+    if not definitions:
+        raise LoadError(f"{display_name(path)}: no tools found")
     try:
         return Toolset(definitions.values())
     except ToolError as error:
