@@ -5,7 +5,7 @@ from functools import cache
 
 from anthropic.types import MessageCreateParams
 from anthropic.types.beta import message_create_params as beta
-from langchain_core.messages import convert_to_messages
+from langchain_core.messages import convert_to_messages, messages_from_dict
 from openai.types.chat import CompletionCreateParams
 from openai.types.responses import ResponseCreateParams
 from pydantic import TypeAdapter
@@ -66,7 +66,8 @@ def validate(record, shape):
     """Raises unless the official library takes `record`. A dataset need not name a model."""
     request = {"model": "m", "max_tokens": 1, **record}
     if shape == "langchain":
-        convert_to_messages(record["messages"])
+        is_wrapped = "data" in record["messages"][0]
+        (messages_from_dict if is_wrapped else convert_to_messages)(record["messages"])
     elif shape == "anthropic" and needs_beta(record):
         exhaust(adapter(beta.MessageCreateParams).validate_python(request))
     elif shape in REQUEST_TYPES:

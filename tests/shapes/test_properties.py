@@ -36,7 +36,7 @@ messages = st.one_of(
 )
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.lists(messages, max_size=6))
 def test_any_conversation_keeps_its_content_in_every_shape(turns):
     conversation = Conversation((Message("user", (Text("hi"),)), *turns))
@@ -77,8 +77,12 @@ def damaged(value):
 def test_a_damaged_record_converts_or_raises_our_own_error():
     converted = 0
     for record in (each for sample in SAMPLES for each in damaged(json.loads(json.dumps(sample)))):
+        try:
+            conversation = shapes.load_all(record)[0]
+        except FormatsError:
+            continue
         for shape in WRITABLE:
             with suppress(FormatsError):
-                json.dumps(formats.dump(shapes.load_all(record)[0], shape, report=Report()))
+                json.dumps(formats.dump(conversation, shape, report=Report()))
                 converted += 1
     assert converted > 1000

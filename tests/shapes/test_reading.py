@@ -69,7 +69,7 @@ CASES = {
         ([HI], [USER]),
         (HI, [USER]),
         ({"messages": json.dumps([HI])}, [USER]),
-        ({"traj": [HI], "reward": 1}, [USER]),
+        ({"traj": [HI, assistant(content="a", tool_calls=None)]}, [USER, ("assistant", "a")]),
         ({"prompt": [HI], "completion": [assistant(content="a")]}, [USER, ("assistant", "a")]),
         ({"custom_id": "1", "body": {"messages": [HI]}}, [USER]),
         ({"request": {"messages": [HI]}, "response": COMPLETION}, [USER, CALL]),
@@ -156,7 +156,8 @@ CASES = {
     "langchain": [
         (LIVE, LIVE_OUTLINE),
         ([message.model_dump() for message in LIVE], LIVE_OUTLINE),
-        (dumpd(LIVE), LIVE_OUTLINE),
+        ({"messages": [dumpd(LIVE)]}, LIVE_OUTLINE),
+        (messages_to_dict(LIVE), LIVE_OUTLINE),
         ([("human", "hi"), ("ai", "a")], [USER, ("assistant", "a")]),
         ([ChatMessage("hi", role="user"), AIMessageChunk("a")], [USER, ("assistant", "a")]),
         ([AIMessage([TOOL_USE], tool_calls=LIVE[1].tool_calls)], [CALL]),
@@ -210,10 +211,7 @@ CASES = {
 ALL_CASES = [(shape, *case) for shape, cases in CASES.items() for case in cases]
 
 
-@pytest.mark.parametrize(
-    ("shape", "record", "expected"),
-    [*ALL_CASES, ("langchain", messages_to_dict(LIVE), LIVE_OUTLINE)],
-)
+@pytest.mark.parametrize(("shape", "record", "expected"), ALL_CASES)
 def test_each_spelling_is_detected_and_read(shape, record, expected):
     assert shapes.detect(record) == shape
     assert outline(formats.load(record)) == expected

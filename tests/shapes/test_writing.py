@@ -225,7 +225,14 @@ def test_settings_that_apis_share_are_translated(shape):
 
 @pytest.mark.parametrize("shape", [*WRITABLE, "json"])
 def test_a_records_own_keys_pass_through_and_never_collide(shape):
-    own = {"id": 7, "reward": 0.0, "input": "a", "text": "b", "instructions": "c"}
+    own = {
+        "id": 7,
+        "reward": 0.0,
+        "input": "a",
+        "text": "b",
+        "instructions": "c",
+        "prediction": "d",
+    }
     record = formats.dump(formats.load({"messages": [HI], **own}), shape)
     assert all(
         value in (record.get(key), record.get(f"original_{key}")) for key, value in own.items()

@@ -1,4 +1,4 @@
-"""A call's arguments, which shapes hold as an object or as JSON text."""
+"""Calls, whose arguments a shape holds as an object or as JSON text, and their results."""
 
 from collections.abc import Sequence
 from typing import Any

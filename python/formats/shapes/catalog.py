@@ -39,11 +39,14 @@ class Shape(Struct, frozen=True):
         return self.writer is not None
 
 
+_ORDER = "places of text after a call"
+_REPLY_BORDERS = "borders in a reply's text"
+
 SHAPES = {
     openai_chat.NAME: Shape(
         "OpenAI Chat Completions, legacy function calls included",
         openai_chat.read,
-        Writer(openai_chat.write, ("messages", "tools", "functions"), ("failure flags",)),
+        Writer(openai_chat.write, ("messages", "tools", "functions"), ("failure flags", _ORDER)),
     ),
     openai_responses.NAME: Shape(
         "OpenAI Responses",
@@ -51,7 +54,7 @@ SHAPES = {
         Writer(
             openai_responses.write,
             ("input", "instructions", "tools", "messages", "text", "reasoning"),
-            ("failure flags", "speaker names", "weights"),
+            ("failure flags", "speaker names", "weights", _REPLY_BORDERS),
         ),
     ),
     anthropic.NAME: Shape(
@@ -66,7 +69,7 @@ SHAPES = {
     langchain.NAME: Shape(
         "LangChain messages, as dictionaries or live objects",
         langchain.read,
-        Writer(langchain.write, ("messages", "tools"), ("weights",)),
+        Writer(langchain.write, ("messages", "tools"), ("weights", _ORDER)),
     ),
     sharegpt.NAME: Shape(
         "ShareGPT in LLaMA-Factory's forms, in-band calls included",
@@ -74,7 +77,14 @@ SHAPES = {
         Writer(
             sharegpt.write,
             ("conversations", "messages", "tools"),
-            ("call ids", "developer roles", "failure flags"),
+            (
+                "call ids",
+                "developer roles",
+                "failure flags",
+                "borders in text",
+                _REPLY_BORDERS,
+                _ORDER,
+            ),
         ),
     ),
     claude_code.NAME: Shape(

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from formats import registry
-from formats.conversation import Conversation, Message, ToolCall, ToolResult
+from formats.conversation import Conversation, Message, Reasoning, Text, ToolCall, ToolResult
 from formats.errors import UsageError
 from formats.losses import count_envelopes, without
 from formats.report import Report, tally
 from formats.shapes import settings
 from formats.shapes.catalog import SHAPES, Writer
-from formats.shapes.fields import Json, describe
+from formats.shapes.fields import Json, describe, own
 from formats.shapes.loading import check_name
 
 
@@ -40,7 +40,8 @@ def dump(
         writable = ", ".join(name for name in SHAPES if SHAPES[name].is_writable)
         raise UsageError(f"{shape} is only read; write {writable} or a format")
     record = _write(conversation, shape, writer, report)
-    return _with_own_keys(record, conversation.metadata, writer.reserved, report)
+    reserved = () if own(conversation.envelope, shape) else writer.reserved
+    return _with_own_keys(record, conversation.metadata, reserved, report)
 
 
 def _write(conversation: Conversation, shape: str, writer: Writer, report: Report | None) -> Json:
@@ -52,7 +53,7 @@ def _write(conversation: Conversation, shape: str, writer: Writer, report: Repor
         if report is not None:
             conversation = replace(conversation, envelope=replace(envelope, fields=rest))
     # Within one shape, even what was read for another is written back.
-    if report is not None and (envelope is None or envelope.shape != shape):
+    if report is not None and (own(envelope, shape) is None):
         count_envelopes(conversation, shape, report)
         for message in conversation.messages:
             for detail in _details(message):
@@ -68,11 +69,15 @@ def _details(message: Message) -> Iterable[str]:
         yield "speaker names"
     if message.weight is not None:
         yield "weights"
-    for part in message.parts:
+    for previous, part in zip((None, *message.parts), message.parts, strict=False):
         if isinstance(part, ToolCall) and part.id:
             yield "call ids"
         elif isinstance(part, ToolResult) and part.failed:
             yield "failure flags"
+        elif isinstance(part, Text) and isinstance(previous, Text):
+            yield "borders in a reply's text" if message.role == "assistant" else "borders in text"
+        elif isinstance(part, (Text, Reasoning)) and isinstance(previous, ToolCall):
+            yield "places of text after a call"
 
 
 def _with_own_keys(

@@ -110,7 +110,7 @@ def _request(record: Json) -> Found | None:
 
 def _with_choice(earlier: Sequence[Any], rest: Json, choice: Json) -> Found:
     others = {key: value for key, value in choice.items() if key != "message"}
-    return Found([*earlier, choice.get("message")], {**rest, "choice": others}, "messages")
+    return Found([*earlier, choice.get("message")], {**rest, "choice": others}, "choices")
 
 
 def _hoisted(record: Json) -> Json:
@@ -141,6 +141,9 @@ def _under(record: Json, key: str) -> Found:
         items = from_json(items, key)
     if not isinstance(items, (list, tuple)):
         raise LoadError(f"{key}: expected a list of messages, found {describe(items)}")
+    # LangSmith's traces hold a batch of one.
+    if len(items) == 1 and type(items[0]) is list and holds_messages(items[0]):
+        items = items[0]
     return Found(items, rest, key)
 
 

@@ -44,6 +44,7 @@ from formats.tools.schema import Schema
 
 NAME = "openai-chat"
 _LEGACY = "legacy"
+_LISTED_ID = "tool_call_ids"  # SWE-agent's spelling.
 _MAX_ID_LENGTH = 40
 
 _ROLES: dict[str, Role] = {
@@ -69,7 +70,7 @@ _AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mp3": "mp3", 
 
 
 def read(items: Sequence[Any], rest: Json, key: str) -> Conversation:
-    messages = each(items, key, read_message)
+    messages = each(items, key, read_message if key == "messages" else _read_recorded)
     style = None
     if rest:
         messages[:0] = records.system_messages(rest, messages)
@@ -112,6 +113,11 @@ def read_message(item: Json) -> Message:
     if item.get("function_call"):
         parts.append(_read_function(object_at(item, "function_call"), None, {}, _LEGACY))
     return _message("assistant", parts, item, _REPLY_KEYS)
+
+
+def _read_recorded(item: Json) -> Message:
+    """A message of a response or a trajectory, whose null fields no request would take."""
+    return read_message({k: v for k, v in item.items() if v is not None or k == "content"})
 
 
 def read_reasoning(item: Json) -> list[Reasoning]:
@@ -207,12 +213,12 @@ def _read_function(
 
 def _read_result(item: Json) -> ToolResult:
     call_id = label_at(item, "tool_call_id")
+    style = _LEGACY if item["role"] == "function" else None
     match item:
-        case {"tool_call_ids": [str(only_id)]} if call_id is None:  # SWE-agent's spelling.
-            call_id = only_id
+        case {"tool_call_ids": [str(only_id)]} if call_id is None:
+            call_id, style = only_id, _LISTED_ID
     if "content" not in item:
         raise LoadError("content: a tool message needs one")
-    style = _LEGACY if item["role"] == "function" else None
     envelope = Envelope(NAME, leftover(item, _RESULT_KEYS), style)
     parts = blocks.read_output(item["content"], "content", read_content)
     failed = item.get("is_error") is True or item.get("status") == "error"
@@ -252,7 +258,7 @@ def write(conversation: Conversation, report: Report | None) -> Json:
         elif (text := blocks.bare_text(message)) is not None:
             written.append({"role": message.role, "content": text})
         else:
-            item = _write_message(message, index, report)
+            item = _write_message(message, index)
             if "content" not in item and (not is_native or message.role != "assistant"):
                 item["content"] = None if "tool_calls" in item else ""
             written.append(item)
@@ -311,15 +317,13 @@ def _respell_as_legacy(item: Json) -> None:
         item["function_call"] = item.pop("tool_calls")[0]["function"]
 
 
-def _write_message(message: Message, index: int, report: Report | None) -> Json:
+def _write_message(message: Message, index: int) -> Json:
     item: Json = {"role": message.role, "content": None}
     content: list[Part] = []
     calls: list[Json] = []
     for part in message.parts:
         style = part.envelope and style_of(part.envelope, NAME)
         if type(part) is Text:
-            if calls and part.text:
-                tally(report, "texts moved before their turn's calls")
             if style == "refusal":
                 item["refusal"] = part.text
             else:
@@ -366,6 +370,8 @@ def _write_result(result: ToolResult, call: ToolCall | None, index: int) -> Json
     if result.parts:
         item["content"] = _write_content(result.parts, "tool", index)
     restored(item, result.envelope, NAME).setdefault("content", "")
+    if style_of(result.envelope, NAME) == _LISTED_ID:
+        item["tool_call_ids"] = [result.call_id]
     return item
 
 

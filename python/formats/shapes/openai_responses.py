@@ -144,9 +144,9 @@ def _read_reasoning(item: Json) -> Reasoning:
         "".join(each(item.get(key), key, lambda block: text_at(block, "text")))
         for key in ("summary", "content")
     )
-    # A summary of reasoning that is there in full is envelope.
-    used = ("type", "content") if content else ("type", "summary")
-    return Reasoning(content or summary, Envelope(NAME, leftover(item, used), source=item))
+    text = "\n\n".join(dict.fromkeys(filter(None, (summary, content))))
+    fields = leftover(item, ("type", "summary", "content"))
+    return Reasoning(text, Envelope(NAME, fields, source=item))
 
 
 def _read_block(block: Json) -> blocks.Content:
@@ -259,7 +259,10 @@ def _write_content(parts: Sequence[Part], index: int) -> str | list[Json]:
 def _write_block(part: Part, index: int) -> Json:
     if isinstance(part, Text):
         return restored({"type": "input_text", "text": part.text}, part.envelope, NAME)
+    # The API defaults an image's detail, and Codex leaves it out, but the request type needs it.
     if source := blocks.source_of(part, NAME, _read_block):
+        if source["type"] == "input_image":
+            source.setdefault("detail", "auto")
         return source
     part = blocks.portable_media(part, index, NAME)
     is_inline = blocks.inline_data(part) is not None

@@ -10,7 +10,7 @@ from formats.conversation import Conversation, Envelope, Hosted, Message, Text, 
 from formats.errors import LoadError
 from formats.shapes.blocks import read_hosted
 from formats.shapes.fields import Json, describe, from_json, own
-from formats.shapes.settings import SETTINGS
+from formats.shapes.settings import take_settings
 from formats.tools import Toolset, as_toolset
 from formats.tools.definitions import is_hosted
 
@@ -39,11 +39,8 @@ def assemble(
     content: Json | None = None,
 ) -> Conversation:
     """The conversation of `messages`. `rest` holds the keys that the reader has not taken."""
-    settings = {}
     definitions = listed(rest.pop("tools")) if rest.get("tools") else None
-    if rest:
-        names = SETTINGS.get(shape, ())
-        settings = {key: rest.pop(key) for key in list(rest) if key in names or key == "tools"}
+    settings = take_settings(rest, shape) if rest else {}
     tools, hosted = read_tools(definitions, shape)
     origin = Origin(content, tuple(messages), definitions, tools, hosted)
     return Conversation(

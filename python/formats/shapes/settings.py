@@ -30,7 +30,23 @@ _KEYS = {
         thinking tool_choice top_k
     """,
 }
-SETTINGS = {shape: frozenset(keys.split()) for shape, keys in _KEYS.items()}
+_SETTINGS = {shape: frozenset(keys.split()) for shape, keys in _KEYS.items()}
+# As a string, one of these is a dataset's own column.
+_NEVER_TEXT = ("background", "include", "prediction", "reasoning", "store", "text", "thinking")
+# Left empty, one of these says nothing to another shape.
+_CONTENT_KEYS = ("tools", "functions", "system", "instructions")
+
+
+def take_settings(rest: Json, shape: str) -> Json:
+    """Removes a request's settings from `rest`, which leaves the record's own keys."""
+    known = _SETTINGS.get(shape, ())
+    keys = [
+        key
+        for key, value in rest.items()
+        if (key in known and not (type(value) is str and key in _NEVER_TEXT))
+        or (not value and key in _CONTENT_KEYS)
+    ]
+    return {key: rest.pop(key) for key in keys}
 
 
 def _same(value: Any) -> Any:
@@ -122,7 +138,7 @@ def _effort_from_responses(reasoning: Any) -> Any:
 
 
 _SPELLINGS = {
-    "openai-chat": {key: _Spelling(key) for key in SETTINGS["openai-chat"]},
+    "openai-chat": {key: _Spelling(key) for key in _SETTINGS["openai-chat"]},
     "openai-responses": {
         **{key: _Spelling(key) for key in ("parallel_tool_calls", "store", "stream")},
         "max_completion_tokens": _Spelling("max_output_tokens"),

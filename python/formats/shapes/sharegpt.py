@@ -160,7 +160,7 @@ def write(conversation: Conversation, report: Report | None) -> Json:
     origin = records.origin_of(conversation, NAME)
     original = records.original_content(conversation, NAME)
     if original and origin and origin.has_tools_of(conversation):
-        pair(conversation.messages, report)
+        pair(conversation.messages, report)  # To count unanswered calls and orphans.
         return original
     paired = in_call_order(conversation.messages, NAME, named=False, report=report)
     turns: list[Json] = []
