@@ -124,6 +124,26 @@ class Parser:
     @property
     def completion(self) -> Completion: ...
 
+class Framer:
+    """The base of the wire writers. A subclass has `_begin()` and `_write(event)`, giving bytes."""
+
+    # Until this is set, `write` calls `_begin` first.
+    _is_open: bool
+    # Deltas of this kind are only framed. Other events go to `_write`.
+    _flowing: type | None
+    # Each `ArgumentsDelta` is passed over.
+    _holds_arguments: bool
+    # The next frame's number.
+    _sequence: int
+    def write(self, events: Iterable[_Event], /) -> bytes:
+        """The server-sent events for these parser events; empty if there is nothing to send."""
+    def _set_frame(self, head: bytes, tail: bytes, label: bytes | None = None, /) -> None:
+        """A frame is `head`, the text as JSON, any `label` with the frame's number, and `tail`."""
+    def _delta(self, text: str, /) -> bytes: ...
+    def _keep_text(self) -> None: ...
+    def _take_text(self) -> str:
+        """The text that has been framed since `_keep_text`."""
+
 @final
 class Markers:
     """A set of strings to look for."""

@@ -3,6 +3,7 @@
 mod collector;
 mod engine;
 mod events;
+mod frames;
 mod ids;
 mod json;
 mod markers;
@@ -25,6 +26,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<vocabulary::Vocabulary>()?;
     module.add_class::<markers::Markers>()?;
     module.add_class::<tokens::Splitter>()?;
+    module.add_class::<frames::Framer>()?;
     module.add_class::<events::TextDelta>()?;
     module.add_class::<events::ReasoningDelta>()?;
     module.add_class::<events::CallStart>()?;

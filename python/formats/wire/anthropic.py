@@ -51,14 +51,17 @@ class MessagesWriter(Writer):
 
     def _open(self, block: bytes, delta: bytes) -> bytes:
         self._index += 1
-        self._frame = (_DELTA % (self._index, delta), b"}}\n\n")
+        self._frame_deltas(delta)
         return _START % (self._index, block)
+
+    def _frame_deltas(self, delta: bytes) -> None:
+        self._set_frame(_DELTA % (self._index, delta), b"}}\n\n")
 
     def _close(self, is_whole: bool) -> bytes:
         if self._block is not ReasoningDelta:
             return _STOP % self._index
-        signature = _DELTA % (self._index, b'"type":"signature_delta","signature"')
-        return signature + encode(self._id) + self._frame[1] + _STOP % self._index
+        self._frame_deltas(b'"type":"signature_delta","signature"')
+        return self._delta(self._id) + _STOP % self._index
 
     def _end(self, outcome: Outcome, usage: Usage | None) -> bytes:
         delta = {"stop_reason": _STOP_REASONS[outcome], "stop_sequence": None}

@@ -28,14 +28,14 @@ class ChatWriter(Writer):
 
     def _open_prose(self, kind: ProseKind) -> bytes:
         key = b"content" if kind is TextDelta else b"reasoning_content"
-        self._frame = (self._head + b'{"index":0,"delta":{"%b":' % key, b"}" + _TAIL)
+        self._set_frame(self._head + b'{"index":0,"delta":{"%b":' % key, b"}" + _TAIL)
         return b""
 
     def _open_call(self, id: str, name: str) -> bytes:
         self._index += 1
         head = self._head + b'{"index":0,"delta":{"tool_calls":[{"index":%d,' % self._index
         tail = b"}}]}" + _TAIL
-        self._frame = (head + b'"function":{"arguments":', tail)
+        self._set_frame(head + b'"function":{"arguments":', tail)
         call = b'%b"id":%b,"type":"function","function":{"name":%b,"arguments":""%b'
         return call % (head, encode(id), encode(name), tail)
 

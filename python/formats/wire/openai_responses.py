@@ -11,7 +11,7 @@ from formats.errors import LoadError
 from formats.events import TextDelta
 from formats.wire.delivery import Outcome, ReplyPart, Usage, arguments_json
 from formats.wire.folding import Block, BlockKind, Failure, Reader, read, signed_envelope
-from formats.wire.sse import JsonObject, encode, named
+from formats.wire.sse import JsonObject, decode, encode
 from formats.wire.writing import ProseKind, Writer
 
 
@@ -21,22 +21,24 @@ class _ItemType(Struct, frozen=True):
     name: str
     kind: BlockKind
     id_prefix: str
-    events: str
+    events: bytes
     key: str
     # The type of its content part, if it keeps its text in one.
     part: str | None = None
+    # Further members that those events must have.
+    extras: bytes = b""
 
 
-_MESSAGE = _ItemType("message", "text", "msg", "response.output_text", "text", "output_text")
-_REASONING = _ItemType(
-    "reasoning", "reasoning", "rs", "response.reasoning_text", "text", "reasoning_text"
+_MESSAGE = _ItemType(
+    "message", "text", "msg", b"output_text", "text", "output_text", b',"logprobs":[]'
 )
-_FUNCTION = _ItemType(
-    "function_call", "call", "fc", "response.function_call_arguments", "arguments"
-)
-_CUSTOM = _ItemType(
-    "custom_tool_call", "freeform", "ctc", "response.custom_tool_call_input", "input"
-)
+_REASONING = _ItemType("reasoning", "reasoning", "rs", b"reasoning_text", "text", "reasoning_text")
+_FUNCTION = _ItemType("function_call", "call", "fc", b"function_call_arguments", "arguments")
+_CUSTOM = _ItemType("custom_tool_call", "freeform", "ctc", b"custom_tool_call_input", "input")
+
+_HEAD = b'event: response.%b\ndata: {"type":"response.%b",'
+_LABEL, _TAIL = b',"sequence_number":', b"}\n\n"
+_EVENT = _HEAD + b"%b" + _LABEL + b"%d" + _TAIL
 
 # The settings of a request that its response repeats.
 _ECHOED = (
@@ -50,15 +52,18 @@ _INCOMPLETE: dict[Outcome, str] = {
 
 
 class ResponsesWriter(Writer):
-    """Events are numbered, and each item is sent again whole, so this writer keeps the text."""
+    """Events are numbered, and each item is sent again whole, so this writer keeps the text.
 
-    __slots__ = ("_fields", "_header", "_output", "_place", "_sequence", "_text", "_type")
+    It holds its JSON encoded: `_header` and `_place` are runs of an object's members.
+    """
+
+    __slots__ = ("_fields", "_header", "_output", "_place", "_type")
 
     ID_PREFIX = "resp_"
 
     def __init__(self, model: str, stream_arguments: bool, request: Mapping[str, Any]) -> None:
         super().__init__(model, stream_arguments, request)
-        self._header = {
+        header = {
             "id": self._id,
             "object": "response",
             "created_at": int(time()),
@@ -68,16 +73,16 @@ class ResponsesWriter(Writer):
             "parallel_tool_calls": True,
         }
         if request:
-            self._header |= {key: request[key] for key in _ECHOED if request.get(key) is not None}
-        self._output: list[JsonObject] = []
-        self._sequence = -1
+            header |= {key: request[key] for key in _ECHOED if request.get(key) is not None}
+        self._header = encode(header)[1:-1]
+        self._output: list[bytes] = []
 
     def _start(self) -> bytes:
-        body = {"response": self._response("in_progress")}
-        return self._event("response.created", body) + self._event("response.in_progress", body)
+        body = b'"response":' + self._response(b"in_progress")
+        return self._event(b"created", body) + self._event(b"in_progress", body)
 
     def _open_prose(self, kind: ProseKind) -> bytes:
-        return self._open(_MESSAGE if kind is TextDelta else _REASONING, {})
+        return self._open(_MESSAGE if kind is TextDelta else _REASONING, None)
 
     def _open_call(self, id: str, name: str) -> bytes:
         return self._open(_FUNCTION, {"call_id": id, "name": name})
@@ -90,65 +95,50 @@ class ResponsesWriter(Writer):
         type, fields, text = self._describe(call)
         return self._open(type, fields) + self._delta(text) + self._close(is_whole=True)
 
-    def _open(self, type: _ItemType, fields: JsonObject) -> bytes:
+    def _open(self, type: _ItemType, fields: JsonObject | None) -> bytes:
         self._index += 1
-        self._type, self._fields, self._text = type, fields, bytearray()
-        item = self._item(type, fields, "", "in_progress")
-        frames = self._event(
-            "response.output_item.added", {"output_index": self._index, "item": item}
-        )
-        self._place = place = {"item_id": item["id"], "output_index": self._index}
+        self._type, self._fields = type, fields
+        place = b'"item_id":"%b","output_index":%d' % (self._item_id(type).encode(), self._index)
+        self._place = place + b',"content_index":0' if type.part else place
+        frames = self._item_event(b"added", self._item(type, fields, "", "in_progress"))
         if type.part:
-            place["content_index"] = 0
-            frames += self._event("response.content_part.added", {**place, "part": _part(type, "")})
-        if type is _MESSAGE:
-            place["logprobs"] = []
-        head = named({"type": type.events + ".delta", **place})[:-3] + b',"delta":'
-        self._frame = (head, b',"sequence_number":%d}\n\n')
+            frames += self._part_event(b"added", "")
+        name = type.events + b".delta"
+        head = b'%b%b%b,"delta":' % (_HEAD % (name, name), self._place, type.extras)
+        self._set_frame(head, _TAIL, _LABEL)
+        self._keep_text()
         return frames
 
-    def _delta(self, text: str) -> bytes:
-        self._text += text.encode()
-        self._sequence += 1
-        head, tail = self._frame
-        return encode(text).join((head, tail % self._sequence))
-
     def _close(self, is_whole: bool) -> bytes:
-        type, place, text = self._type, self._place, self._text.decode()
-        self._text.clear()
+        type, text, frames = self._type, self._take_text(), b""
+        # Clients take a call's `.done` event as the sign to run it.
+        if is_whole or type.part:
+            members = b'%b%b,"%b":%b' % (self._place, type.extras, type.key.encode(), encode(text))
+            frames = self._event(type.events + b".done", members)
+        if type.part:
+            frames += self._part_event(b"done", text)
         item = self._item(type, self._fields, text, "completed" if is_whole else "incomplete")
         self._output.append(item)
-        frames = b""
-        # Clients take this event as the sign to run a call.
-        if is_whole or type.part:
-            frames = self._event(type.events + ".done", {**place, type.key: text})
-        if type.part:
-            place.pop("logprobs", None)
-            frames += self._event(
-                "response.content_part.done", {**place, "part": _part(type, text)}
-            )
-        done = {"output_index": self._index, "item": item}
-        return frames + self._event("response.output_item.done", done)
+        return frames + self._item_event(b"done", item)
 
     def _end(self, outcome: Outcome, usage: Usage | None) -> bytes:
-        response = self._last_response(outcome, usage)
-        return self._event("response." + response["status"], {"response": response})
+        return self._event(_status(outcome), b'"response":' + self._last_response(outcome, usage))
 
     def _error(self, message: str) -> bytes:
         error = {"code": "server_error", "message": message}
-        response = {**self._response("failed"), "error": error}
-        return self._event("response.failed", {"response": response})
+        return self._event(b"failed", b'"response":' + self._response(b"failed", error=error))
 
     def _whole(self, parts: list[ReplyPart], outcome: Outcome, usage: Usage | None) -> JsonObject:
-        for self._index, part in enumerate(parts):
+        for part in parts:
+            self._index += 1
             was_cut = outcome in _INCOMPLETE and part is parts[-1] and type(part) is not ToolCall
             status = "incomplete" if was_cut else "completed"
             self._output.append(self._item(*self._describe(part), status))
-        return self._last_response(outcome, usage)
+        return decode(self._last_response(outcome, usage))
 
-    def _describe(self, part: ReplyPart) -> tuple[_ItemType, JsonObject, str]:
+    def _describe(self, part: ReplyPart) -> tuple[_ItemType, JsonObject | None, str]:
         if isinstance(part, (Text, Reasoning)):
-            return _MESSAGE if isinstance(part, Text) else _REASONING, {}, part.text
+            return _MESSAGE if isinstance(part, Text) else _REASONING, None, part.text
         fields = {"call_id": part.id, "name": part.name}
         match part.arguments:
             case {"input": str(text), **others} if not others and (
@@ -163,51 +153,65 @@ class ResponsesWriter(Writer):
             for tool in self._request.get("tools") or ()
         )
 
-    def _item(self, type: _ItemType, fields: JsonObject, text: str, status: str) -> JsonObject:
-        id = f"{type.id_prefix}_{self._id[len(self.ID_PREFIX) :]}_{self._index}"
-        item: JsonObject = {"id": id, "type": type.name, "status": status}
-        if not type.part:
-            return {**item, **fields, type.key: text}
-        item["content"] = [] if status == "in_progress" else [_part(type, text)]
-        return {**item, "role": "assistant"} if type is _MESSAGE else {**item, "summary": []}
+    def _item_id(self, type: _ItemType) -> str:
+        return f"{type.id_prefix}_{self._id.removeprefix(self.ID_PREFIX)}_{self._index}"
 
-    def _last_response(self, outcome: Outcome, usage: Usage | None) -> JsonObject:
-        reason = _INCOMPLETE.get(outcome)
-        response = self._response("incomplete" if reason else "completed")
-        if reason:
-            response["incomplete_details"] = {"reason": reason}
-        if usage:
-            response["usage"] = {
-                "input_tokens": usage.input_tokens,
-                "input_tokens_details": {
-                    "cached_tokens": usage.cached_tokens,
-                    "cache_write_tokens": 0,
-                },
-                "output_tokens": usage.output_tokens,
-                "output_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
-                "total_tokens": usage.input_tokens + usage.output_tokens,
-            }
-        return response
+    def _item(self, type: _ItemType, fields: JsonObject | None, text: str, status: str) -> bytes:
+        item = {"id": self._item_id(type), "type": type.name, "status": status}
+        if fields:
+            return encode({**item, **fields, type.key: text})
+        content = [] if status == "in_progress" else [_part(type, text)]
+        if type is _MESSAGE:
+            return encode({**item, "role": "assistant", "content": content})
+        return encode({**item, "summary": [], "content": content})
 
-    def _response(self, status: str) -> JsonObject:
-        return {
-            **self._header,
-            "status": status,
-            "output": self._output,
-            "error": None,
-            "incomplete_details": None,
-            "usage": None,
-        }
+    def _last_response(self, outcome: Outcome, usage: Usage | None) -> bytes:
+        details = {"reason": _INCOMPLETE[outcome]} if outcome in _INCOMPLETE else None
+        return self._response(_status(outcome), details, _usage(usage) if usage else None)
 
-    def _event(self, name: str, fields: JsonObject) -> bytes:
-        self._sequence += 1
-        return named({"type": name, **fields, "sequence_number": self._sequence})
+    def _response(
+        self,
+        status: bytes,
+        details: JsonObject | None = None,
+        usage: JsonObject | None = None,
+        error: JsonObject | None = None,
+    ) -> bytes:
+        rest = encode({"error": error, "incomplete_details": details, "usage": usage})[1:]
+        output = b",".join(self._output)
+        return b'{%b,"status":"%b","output":[%b],%b' % (self._header, status, output, rest)
+
+    def _item_event(self, stage: bytes, item: bytes) -> bytes:
+        members = b'"output_index":%d,"item":%b' % (self._index, item)
+        return self._event(b"output_item." + stage, members)
+
+    def _part_event(self, stage: bytes, text: str) -> bytes:
+        members = b'%b,"part":%b' % (self._place, encode(_part(self._type, text)))
+        return self._event(b"content_part." + stage, members)
+
+    def _event(self, name: bytes, members: bytes) -> bytes:
+        number = self._sequence
+        self._sequence = number + 1
+        return _EVENT % (name, name, members, number)
+
+
+def _status(outcome: Outcome) -> bytes:
+    return b"incomplete" if outcome in _INCOMPLETE else b"completed"
 
 
 def _part(type: _ItemType, text: str) -> JsonObject:
     if type is _MESSAGE:
         return {"type": type.part, "text": text, "annotations": [], "logprobs": []}
     return {"type": type.part, "text": text}
+
+
+def _usage(usage: Usage) -> JsonObject:
+    return {
+        "input_tokens": usage.input_tokens,
+        "input_tokens_details": {"cached_tokens": usage.cached_tokens, "cache_write_tokens": 0},
+        "output_tokens": usage.output_tokens,
+        "output_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
+        "total_tokens": usage.input_tokens + usage.output_tokens,
+    }
 
 
 class _Part(Struct, frozen=True):
@@ -266,7 +270,7 @@ _ITEM_TYPES = {type.name: type for type in (_MESSAGE, _REASONING, _FUNCTION, _CU
 _DELTAS = {
     "response.refusal.delta",
     "response.reasoning_summary_text.delta",
-    *(type.events + ".delta" for type in _ITEM_TYPES.values()),
+    *(f"response.{type.events.decode()}.delta" for type in _ITEM_TYPES.values()),
 }
 
 

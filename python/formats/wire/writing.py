@@ -1,34 +1,36 @@
 """From parser events to a protocol's events: the part that all protocols share."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from abc import abstractmethod
+from collections.abc import Mapping
 from os import urandom
 from typing import Any, ClassVar
 
+from formats._core import Framer
 from formats.completion import Completion, Problem
 from formats.conversation import ToolCall
 from formats.errors import UsageError
 from formats.events import ArgumentsDelta, CallEnd, CallStart, Event, ReasoningDelta, TextDelta
 from formats.wire.delivery import Delivery, Outcome, ReplyPart, Usage, arguments_json
-from formats.wire.sse import JsonObject, encode
+from formats.wire.sse import JsonObject
 
 Delta = TextDelta | ReasoningDelta | ArgumentsDelta
 ProseKind = type[TextDelta] | type[ReasoningDelta]
 
 
-class Writer(ABC):
-    """Writes one reply as a run of blocks: text, reasoning or a call. One is open at a time."""
+class Writer(Framer):
+    """Writes one reply as a run of blocks: text, reasoning or a call. One is open at a time.
+
+    `Framer.write` frames the deltas of the open block itself, and gives all else to `_write`.
+    """
 
     __slots__ = (
         "_block",
         "_delivery",
-        "_flowing",
-        "_frame",
         "_id",
         "_index",
+        "_is_used",
         "_model",
         "_request",
-        "_stage",
         "_stream_arguments",
     )
 
@@ -40,29 +42,15 @@ class Writer(ABC):
         self._stream_arguments = stream_arguments
         self._request = request
         self._delivery = Delivery()
-        self._stage = "new"
+        self._is_used = False
         # The protocol's number for the open block, and the kind of delta that the block takes.
         self._index = -1
         self._block: type[Delta] | None = None
-        # That same kind, once the block holds more than whitespace: its deltas only need framing.
-        self._flowing: type[Delta] | None = None
-        # The bytes before and after a delta's JSON string.
-        self._frame = (b"", b"")
 
     @property
     def problems(self) -> list[Problem]:
         """Every problem so far, whatever the client was shown."""
         return self._delivery.problems
-
-    def write(self, events: Iterable[Event]) -> bytes:
-        """The server-sent events for these parser events; empty if there is nothing to send."""
-        match events:
-            case [event] if type(event) is self._flowing:
-                return self._delta(event.text)
-        frames = [] if self._stage == "open" else [self._begin()]
-        for event in events:
-            frames.append(self._write(event))
-        return b"".join(frames)
 
     def finish(self, finish_reason: str | None = "stop", usage: Usage | None = None) -> bytes:
         """Ends the stream. Write the events of `parser.finish` first."""
@@ -71,42 +59,44 @@ class Writer(ABC):
             frames += self._write(TextDelta(text))
         outcome = self._delivery.outcome(finish_reason)
         frames += self._end_block(is_whole=outcome in ("stop", "tool_calls"))
-        self._stage = "finished"
+        self._is_open = False
         return frames + self._end(outcome, usage)
 
     def fail(self, message: str) -> bytes:
         """Ends the stream with the protocol's error event, which clients raise."""
         frames = self.write(())
-        self._stage, self._flowing = "finished", None
+        self._is_open = False
         return frames + self._error(message)
 
     def response(
         self, completion: Completion, finish_reason: str | None = "stop", usage: Usage | None = None
     ) -> JsonObject:
         """The body of the whole response, in place of a stream."""
-        self._move_on("finished")
+        self._claim()
         parts = self._delivery.parts(completion, finish_reason)
         return self._whole(parts, self._delivery.outcome(finish_reason), usage)
 
-    def _move_on(self, stage: str) -> None:
-        if self._stage != "new":
+    def _claim(self) -> None:
+        if self._is_used:
             raise UsageError("this writer has written its reply; make a new one for each reply")
-        self._stage = stage
+        self._is_used = True
 
     def _begin(self) -> bytes:
-        self._move_on("open")
+        self._claim()
+        self._is_open = True
         return self._start()
 
     def _write(self, event: Event) -> bytes:
         if isinstance(event, ArgumentsDelta):
             if self._block is not ArgumentsDelta:
-                return b""
+                raise UsageError("arguments came with no call open; write every event, in order")
             self._flowing = ArgumentsDelta
             return self._delta(event.text)
         if isinstance(event, (TextDelta, ReasoningDelta)):
             return self._write_prose(event)
         if isinstance(event, CallStart):
-            if not self._streams(event.name):
+            self._holds_arguments = not self._streams(event.name)
+            if self._holds_arguments:
                 return b""
             frames = self._end_block(is_whole=True)
             self._block = ArgumentsDelta
@@ -126,6 +116,7 @@ class Writer(ABC):
         if kind is not self._block:
             frames = self._end_block(is_whole=True) + self._open_prose(kind)
             self._block = kind
+        # Until a block holds more than whitespace, each of its deltas comes here.
         if text.strip():
             self._flowing = kind
             self._delivery.has_text |= kind is TextDelta
@@ -145,9 +136,6 @@ class Writer(ABC):
 
     def _streams(self, name: str) -> bool:
         return self._stream_arguments
-
-    def _delta(self, text: str) -> bytes:
-        return encode(text).join(self._frame)
 
     def _call(self, call: ToolCall) -> bytes:
         """A call that was held until it was complete."""
