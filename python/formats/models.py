@@ -67,6 +67,7 @@ _MODELS = (
     ),
     (r"gemma-?4-e\d", "gemma-4-edge", "google/gemma-4-E4B-it"),
     (r"gemma-?4(?![.\d]*b)", "gemma-4", "google/gemma-4-31B-it"),
+    (r"minimax-?m2\.5", "minimax-m2.5", "MiniMaxAI/MiniMax-M2.5"),
     (r"minimax-?m2", "minimax-m2", "MiniMaxAI/MiniMax-M2"),
 )
 

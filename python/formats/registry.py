@@ -53,6 +53,7 @@ _BUILT_IN = {
     "gemma-4": "gemma.gemma_4",
     "gemma-4-edge": "gemma.gemma_4_edge",
     "minimax-m2": "minimax.minimax_m2",
+    "minimax-m2.5": "minimax.minimax_m2_5",
 }
 _LIMITS = ("max_depth", "max_call_bytes")
 

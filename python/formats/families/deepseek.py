@@ -76,7 +76,10 @@ def v3() -> Format:
         prompting=Prompting(
             keeps=never,
             arrange=gather_system,
-            borders={("user", "user"): ("<｜Assistant｜>", "<｜User｜>")},
+            borders={
+                ("user", "user"): ("<｜Assistant｜>", "<｜User｜>"),
+                ("tool", "user"): ("", "<｜User｜>"),
+            },
         ),
     )
 

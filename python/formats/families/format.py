@@ -16,7 +16,7 @@ from formats.conversation import Message
 from formats.errors import UsageError
 from formats.families.declarations import Declarations
 from formats.families.history import Arrangement, HistoryRule, since_last_user
-from formats.families.reply import Reply, Spellings
+from formats.families.reply import Reply, Spellings, spellings
 
 _T = TypeVar("_T")
 
@@ -100,8 +100,13 @@ class Prompting(Struct, frozen=True):
     # Trims an assistant turn. It takes and gives reasoning and text, and is told if there are
     # calls. Reasoning is None in a turn that has neither reasoning nor a blank.
     tidy: Callable[[str | None, str, bool], tuple[str | None, str]] | None = None
+    # If not None, text that opens with the reasoning region is taken for reasoning and text.
+    # The reasoning loses these characters at both ends.
+    unwraps: str | None = None
     arrange: Arrangement | None = None
     borders: Borders = {}
+    # The roles of the turns that an `Insert` may go before.
+    insert_before: tuple[str, ...] = ("user",)
     # Without this, a turn is written as its reasoning, then its text, then its calls.
     keeps_order: bool = False
     sorts_keys: bool = False
@@ -148,6 +153,15 @@ class Format(Struct, frozen=True, kw_only=True):
     @property
     def holds_reasoning(self) -> bool:
         return bool(self.reply.thinking or self.reply.channels)
+
+    @property
+    def reasoning_region(self) -> tuple[str, str]:
+        """What is written before reasoning and after it, with its padding."""
+        thinking = self.reply.thinking
+        before, _, after = (spellings(thinking.region)[0] if thinking else "").partition(
+            "{reasoning}"
+        )
+        return before, after
 
     @property
     def generation_prompt(self) -> str:

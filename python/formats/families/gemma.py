@@ -32,20 +32,20 @@ def _turn(role: str, body: str) -> str:
 
 
 def gemma_4(*, thinking: bool = False) -> Format:
-    edge = gemma_4_edge(thinking=thinking)
-    return replace(
-        edge,
-        name="gemma-4",
-        summary="Gemma 4: a literal syntax, with results inside the model's turn",
-        prompting=replace(edge.prompting, prefill="" if thinking else _THOUGHT + "<channel|>"),
-    )
+    summary = "Gemma 4: a literal syntax, with results inside the model's turn"
+    return _format("gemma-4", summary, thinking, "" if thinking else _THOUGHT + "<channel|>")
 
 
 def gemma_4_edge(*, thinking: bool = False) -> Format:
+    summary = "Gemma 4 E2B and E4B: no empty thought when thinking is off"
+    return _format("gemma-4-edge", summary, thinking, "")
+
+
+def _format(name: str, summary: str, thinking: bool, prefill: str) -> Format:
     unanswered = {("calls", role): (_AWAITS, f"<|turn>{role}\n") for role in ("system", "user")}
     return Format(
-        name="gemma-4-edge",
-        summary="Gemma 4 E2B and E4B: no empty thought when thinking is off",
+        name=name,
+        summary=summary,
         reply=REPLY,
         turn_markers=("<bos>", "<eos>", "<|turn>", "<turn|>", _AWAITS, "<tool_response|>"),
         markers=(
@@ -69,7 +69,8 @@ def gemma_4_edge(*, thinking: bool = False) -> Format:
         ),
         also_read=(_AWAITS, _turn("developer", "{system}")),
         prompting=Prompting(
-            cue=partial(_cue, _THOUGHT if thinking else ""),
+            prefill=prefill,
+            cue=partial(_cue, prefill, _THOUGHT if thinking else ""),
             trims=("system", "user"),
             tidy=strip_text,
             arrange=_text_after_results,
@@ -111,11 +112,11 @@ def _text_after_results(messages: Sequence[Message]) -> Sequence[Message]:
     return turns
 
 
-def _cue(after_results: str, messages: Sequence[Message]) -> str | None:
+def _cue(prefill: str, after_results: str, messages: Sequence[Message]) -> str | None:
     last = after_last(messages, lambda message: message.role != "tool")
     if not last or messages[last - 1].role != "assistant":
         return None
     turn = messages[last - 1]
     if last < len(messages):
         return (_END if turn.text.strip() else "") + after_results
-    return _AWAITS if has_calls(turn) else None
+    return _AWAITS if has_calls(turn) else f"{_END}<|turn>model\n{prefill}"

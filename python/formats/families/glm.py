@@ -59,6 +59,7 @@ def glm_4_5(*, thinking: bool = True) -> Format:
     prompting = Prompting(
         prefill="" if thinking else "\n" + _NO_THOUGHT,
         tidy=strip_both,
+        unwraps="\n",
         arrange=None if thinking else _ask_for_no_thought,
     )
     return _format(
@@ -67,7 +68,9 @@ def glm_4_5(*, thinking: bool = True) -> Format:
 
 
 def glm_4_7(*, thinking: bool = True) -> Format:
-    prompting = Prompting(prefill="<think>" if thinking else "</think>", tidy=strip_both)
+    prompting = Prompting(
+        prefill="<think>" if thinking else "</think>", tidy=strip_both, unwraps="\n"
+    )
     return _format("glm-4.7", "GLM 4.7: no line breaks between tags", "", "</think>", prompting)
 
 
@@ -77,7 +80,7 @@ def glm_5(*, thinking: bool = True) -> Format:
 
 def glm_5_1(*, thinking: bool = True) -> Format:
     prefill, empty = ("<think>", _NO_THOUGHT) if thinking else ("</think>", None)
-    prompting = Prompting(prefill=prefill, empty=empty, tidy=strip_text)
+    prompting = Prompting(prefill=prefill, empty=empty, tidy=strip_text, unwraps="")
     plain = _format(
         "glm-5.1", "GLM 5.1: tools declared as bare functions", "", "</think>", prompting
     )
@@ -86,7 +89,9 @@ def glm_5_1(*, thinking: bool = True) -> Format:
 
 def glm_5_2(*, thinking: bool = True, reasoning_effort: str = "max") -> Format:
     effort = choose("reasoning_effort", reasoning_effort, {e: _EFFORTS[e] for e in ("high", "max")})
-    prompting = Prompting(prefill="<think>" if thinking else _NO_THOUGHT, tidy=strip_text)
+    prompting = Prompting(
+        prefill="<think>" if thinking else _NO_THOUGHT, tidy=strip_text, unwraps=""
+    )
     return _with_effort(
         "glm-5.2", "GLM 5.2: reasoning effort", effort if thinking else "", prompting
     )
@@ -94,7 +99,7 @@ def glm_5_2(*, thinking: bool = True, reasoning_effort: str = "max") -> Format:
 
 def glm_5_3(*, reasoning_effort: str = "max") -> Format:
     effort = choose("reasoning_effort", reasoning_effort, _EFFORTS)
-    prompting = Prompting(keeps=always, prefill="<think>", tidy=strip_text)
+    prompting = Prompting(keeps=always, prefill="<think>", tidy=strip_text, unwraps="")
     return _with_effort(
         "glm-5.3", "GLM 5.3: always thinks, and keeps all reasoning", effort, prompting
     )

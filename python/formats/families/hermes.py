@@ -76,7 +76,9 @@ def _format(name: str, summary: str, prompting: Prompting) -> Format:
 
 
 def _reasoning(prefill: str) -> Prompting:
-    return Prompting(keeps=_after_a_user, prefill=prefill, empty_last=QWEN_NO_THOUGHT, tidy=_tidy)
+    return Prompting(
+        keeps=_after_a_user, prefill=prefill, empty_last=QWEN_NO_THOUGHT, tidy=_tidy, unwraps="\n"
+    )
 
 
 def _after_a_user(messages: Sequence[Message], has_tools: bool) -> int:

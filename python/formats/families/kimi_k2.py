@@ -82,6 +82,6 @@ def kimi_k2_6(*, thinking: bool = True) -> Format:
         heads=(Head(_SYSTEM, tools, tools + _SYSTEM),),
         tools=KimiTypeScript(),
         prompting=Prompting(
-            keeps=since_last_answer, prefill="<think>" if thinking else _NO_THOUGHT
+            keeps=since_last_answer, prefill="<think>" if thinking else _NO_THOUGHT, unwraps=""
         ),
     )

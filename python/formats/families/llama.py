@@ -2,7 +2,7 @@
 
 from formats.families.declarations import JsonLines, function
 from formats.families.format import Format, Head, Insert, Layout, Prompting, Results, one_line
-from formats.families.history import never, strip_text
+from formats.families.history import SYSTEM_ROLES, never, strip_text
 from formats.families.reply import Calls, JsonEnvelope, Literals, Reply
 
 LLAMA_3 = Reply(
@@ -83,7 +83,12 @@ def llama_3(*, date: str = "26 Jul 2024") -> Format:
         layout=Layout(section_after_text="<|python_tag|>{calls}"),
         results=Results(turn("ipython", "{content}"), content="string"),
         also_read=("<|eom_id|>",),
-        prompting=Prompting(keeps=never, trims=("system", "user"), tidy=strip_text),
+        prompting=Prompting(
+            keeps=never,
+            trims=("system", "user"),
+            tidy=strip_text,
+            insert_before=(*SYSTEM_ROLES, "user"),
+        ),
     )
 
 

@@ -16,6 +16,7 @@ REPLY = Reply(
     trim=True,
 )
 
+_IDENTITY = "You are a helpful assistant."
 _TOOLS = """\
 # Tools
 You may call one or more tools to assist with the user query.
@@ -41,11 +42,19 @@ def _turn(role: str, body: str) -> str:
 
 
 def minimax_m2() -> Format:
-    identity = "You are a helpful assistant."
+    return _format("minimax-m2", "MiniMax M2: invoke and parameter tags", _IDENTITY)
+
+
+def minimax_m2_5() -> Format:
+    identity = _IDENTITY + " Your name is MiniMax-M2.5 and is built by MiniMax."
+    return _format("minimax-m2.5", "MiniMax M2.5: another default system prompt", identity)
+
+
+def _format(name: str, summary: str, identity: str) -> Format:
     system = _turn("system", "{system}")
     return Format(
-        name="minimax-m2",
-        summary="MiniMax M2: invoke and parameter tags",
+        name=name,
+        summary=summary,
         reply=REPLY,
         turn_markers=("]~!b[", "]~b]", "[e~["),
         markers=("<think>", "</think>", "<minimax:tool_call>", "</minimax:tool_call>"),
@@ -61,6 +70,7 @@ def minimax_m2() -> Format:
         results=Results("<response>{content}</response>", _turn("tool", "{results}"), "\n"),
         prompting=Prompting(
             prefill="<think>\n",
+            unwraps="\n",
             default_heads=(_turn("system", identity), _turn("system", f"{identity}\n\n{_TOOLS}")),
         ),
     )

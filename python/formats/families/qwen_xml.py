@@ -96,7 +96,7 @@ def qwen3_6(*, thinking: bool = True) -> Format:
 def qwen3_8(*, thinking: bool = True, reasoning_effort: str = "xhigh") -> Format:
     effort = choose("reasoning_effort", reasoning_effort, _EFFORTS)
     settings = (effort if thinking else "", *_EFFORTS.values())
-    prompting = replace(_prompting(thinking), keeps=always)
+    prompting = replace(_prompting(thinking), keeps=always, unwraps=None)
     return replace(
         _format("qwen3.8", "Qwen 3.8: reasoning effort, and all reasoning kept", prompting),
         heads=tuple(tools_before_system(_TOOLS, setting) for setting in settings),
@@ -146,6 +146,7 @@ def _prompting(thinking: bool) -> Prompting:
         empty=QWEN_NO_THOUGHT,
         trims=("system", "user", "tool"),
         tidy=strip_both,
+        unwraps="\n",
     )
 
 

@@ -6,7 +6,6 @@ from formats.conversation import Conversation, Message
 from formats.families.format import Format
 from formats.families.history import has_calls
 from formats.families.markup import Markup, Unwritable
-from formats.families.reply import spellings
 from formats.families.templates import around
 from formats.parsing import opening
 from formats.render.guard import Guard
@@ -89,8 +88,8 @@ class Renderer:
         format = self.format
         prefill = format.prompting.prefill if cue.endswith(format.prompting.prefill) else ""
         blank = self.prompts.empty if cue and not prefill else ""
-        if format.reply.thinking and opening(format.reply, cue, format.turn_markers)[0]:
-            prefill, closer = around(spellings(format.reply.thinking.region)[0], "reasoning")
+        if opening(format.reply, cue, format.turn_markers)[0]:
+            prefill, closer = format.reasoning_region
             blank = Markup(prefill + closer, "reasoning")
         elif prefill and message.reasoning:
             raise Unwritable(

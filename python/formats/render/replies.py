@@ -40,6 +40,12 @@ class ReplyWriter:
         self._holds_reasoning = format.holds_reasoning
         thinking = format.reply.thinking
         self._reopens = thinking is None or thinking.reopens
+        opener, closer = format.reasoning_region
+        self._region = opener.strip(), closer.strip()
+        self._opens_region = self._region[:1] if opener else ()
+        # After this, text that opens with the reasoning region stays text.
+        self._no_reasoning = Markup(format.layout.blank or opener + closer)
+        self._unwraps = prompting.unwraps if prompting else None
         self._write_call = call_writer(format, guard, prompting, max_depth).write
 
     def write(
@@ -64,6 +70,14 @@ class ReplyWriter:
                 reasoning += part.text
                 if text or calls:
                     is_in_order = False
+        if text and not reasoning and text.lstrip().startswith(self._opens_region):
+            # Some servers leave reasoning in the text. A prompt does as its official template does.
+            inside, closer, rest = text.partition(self._region[0])[2].partition(self._region[1])
+            if self._exact:
+                blank = self._no_reasoning
+            elif self._unwraps is not None and closer:
+                reasoning = inside.strip(self._unwraps) if shows_reasoning else ""
+                text = rest.lstrip("\n")
         start = len(out)
         if is_in_order or not self._keeps_order:
             if self._tidy:
@@ -117,6 +131,9 @@ class ReplyWriter:
         return stretches
 
     def _check(self, pieces: list[str], stretches: list[Stretch], job: Job) -> None:
+        if stretches[0][1].lstrip().startswith(self._opens_region):
+            pieces = []  # The model's own reasoning, left in its text, forges nothing in a prompt.
+            self._write_stretches(pieces, stretches, self._no_reasoning, job)
         parts = [
             part for r, text, calls in stretches for part in (Reasoning(r), Text(text), *calls)
         ]
@@ -131,8 +148,7 @@ class TaggedReplyWriter(ReplyWriter):
     ) -> None:
         super().__init__(format, guard, prompting, max_depth)
         reply, layout = format.reply, format.layout
-        region = spellings(reply.thinking.region)[0] if reply.thinking else ""
-        opener, closer = around(region, "reasoning")
+        opener, closer = format.reasoning_region
         self._thinking = Markup(layout.lead + opener, "reasoning"), Markup(closer, "reasoning")
         opener, closer = layout.around_text
         self._text = Markup(layout.lead + opener, "text"), Markup(closer, "text")

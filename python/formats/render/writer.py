@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from formats.conversation import Conversation, Message, Text, ToolResult
 from formats.errors import FormatsError, UsageError
 from formats.families.format import Format, Prompting
-from formats.families.history import SYSTEM_ROLES, after_last
+from formats.families.history import SYSTEM_ROLES
 from formats.families.markup import Markup, Unwritable
 from formats.families.reply import JsonEnvelope, spellings
 from formats.families.templates import TURN_SLOTS
@@ -239,10 +239,11 @@ class Writer:
         assert self.format.insert
         if not declared and not self.format.insert.without_tools:
             return -1
-        if self.format.insert.before == "last":
-            return (after_last(messages, lambda turn: turn.role == "user") or len(messages) + 1) - 1
-        users = (index for index, turn in enumerate(messages) if turn.role == "user")
-        return next(users, len(messages))
+        roles = self._prompting.insert_before if self._prompting else ("user",)
+        places = [at for at in range(first, len(messages)) if messages[at].role in roles]
+        return (
+            places[0 if self.format.insert.before == "first" else -1] if places else len(messages)
+        )
 
     def _with_insert(
         self, out: list[str], previous: str, message: Message, declared: Pieces, job: Job

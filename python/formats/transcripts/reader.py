@@ -4,8 +4,6 @@ from formats._core import Engine
 from formats.conversation import Conversation, Message, Text
 from formats.errors import LoadError
 from formats.families.format import Format
-from formats.families.reply import spellings
-from formats.families.templates import around
 from formats.report import Report, tally
 from formats.tools import as_toolset
 from formats.transcripts.replies import ReplyReader
@@ -17,9 +15,12 @@ class Reader:
         self._format = format
         self.turns = TurnReader(format)
         self.replies = ReplyReader(format, engine)
-        thinking = format.reply.thinking
-        opener = around(spellings(thinking.region)[0], "reasoning")[0] if thinking else ""
-        prefills = (opener, format.prompting.prefill, format.layout.around_text[0], "")
+        prefills = (
+            format.reasoning_region[0],
+            format.prompting.prefill,
+            format.layout.around_text[0],
+            "",
+        )
         self._prefills = {prefill.strip() for prefill in prefills}
         self._has_closer = not format.assistant.endswith("{assistant}")
 

@@ -16,19 +16,25 @@ class ReplyReader:
         self._separator = spellings(format.reply.calls.separator)[0]
         opener = around(format.assistant, "assistant")[0]
         _, self._header = opening(format.reply, opener, format.turn_markers)
-        thinking = format.reply.thinking
-        before, after = around(spellings(thinking.region)[0], "reasoning") if thinking else ("", "")
+        before, after = format.reasoning_region
+        self._no_reasoning = before + after
+        self._reasoning_opener = before.strip()
         self._before_reasoning = before[len(before.rstrip("\n")) :]
         self._after_reasoning = after.removesuffix(after.lstrip("\n"))
         self._after_region = after[len(after.rstrip("\n")) :]
-        self._before_region = "\n" if thinking else ""
+        self._before_region = "\n" if before else ""
 
     def read(self, body: str, signatures: Signatures | None) -> tuple[list[Part], list[Problem]]:
         layout = self._layout
+        rest = body.removeprefix(layout.blank or self._no_reasoning)
+        # After an empty reasoning region, another is text. Some text before it tells the engine so.
+        is_text = len(rest) < len(body) and rest.lstrip().startswith(self._reasoning_opener)
         completion = self._engine.parse_turn(
-            body.removeprefix(layout.blank), signatures, False, self._header
+            "." + rest if is_text else rest, signatures, False, self._header
         )
         read = completion.parts
+        if is_text and isinstance(read[0], Text):
+            read[0] = Text(read[0].text[1:])
         parts: list[Part] = []
         for position, part in enumerate(read):
             if type(part) is Reasoning:

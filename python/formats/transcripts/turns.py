@@ -52,9 +52,8 @@ class TurnReader:
         self._format = format
         self._marker = any_of(format.turn_markers).search
         self.results = ResultReader(format)
-        result_opener = cut(spellings(format.results.result)[0], RESULT_SLOTS)[0][0].partition(">")[
-            0
-        ]
+        result = spellings(format.results.result)[0]
+        result_opener = cut(result, RESULT_SLOTS)[0][0].lstrip()
 
         def compiled(templates: Iterable[str]) -> list[_Pattern]:
             patterns = [_Pattern(each, result_opener) for each in dict.fromkeys(templates) if each]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from formats.tools import Toolset
 
 _OPENER, _CLOSER, _KEYWORD = "<|tool>", "<tool|>", "declaration:"
+_SHOWN_AS_PROPERTIES = ("additionalProperties", "default", "examples", "title")
 
 
 class GemmaTools(Declarations, frozen=True):
@@ -72,7 +73,9 @@ class GemmaTools(Declarations, frozen=True):
         if node.get("nullable"):
             shown["nullable"] = True
         if kind == "OBJECT":
-            shown["properties"] = self._properties(node)
+            shown["properties"] = self._properties(
+                node if "properties" in node else _keywords(node)
+            )
             shown |= {"required": node["required"]} if node.get("required") else {}
         return {**shown, **self._hidden(node), "type": kind}
 
@@ -104,6 +107,12 @@ class GemmaTools(Declarations, frozen=True):
         return out
 
 
+def _keywords(node: Json) -> Json:
+    """For an object with no properties, the official template shows its keywords as such."""
+    others = {key: node[key] for key in _SHOWN_AS_PROPERTIES if key in node}
+    return {"properties": {k: v if isinstance(v, dict) else {} for k, v in others.items()}}
+
+
 @cache
 def _engine(syntax: Literals) -> Engine:
     """A declaration is written like a call, so the engine reads it."""
@@ -122,6 +131,9 @@ def _standard(node: Any) -> Any:
         kind = kind.strip("[]").replace("'", "").split(", ")
     if isinstance(node.get("properties"), dict):
         node["properties"] = {name: _standard(each) for name, each in node["properties"].items()}
+        rest = {k: v for k, v in node["properties"].items() if k != "additionalProperties"}
+        if all(key in _SHOWN_AS_PROPERTIES and not value for key, value in rest.items()):
+            node |= {key: value for key, value in node.pop("properties").items() if value}
     if "items" in node:
         node["items"] = _standard(node["items"])
     if isinstance(node.get("anyOf"), list):
