@@ -42,6 +42,8 @@ def _subschema(rng, depth):
         lambda: {**holder(), "additionalProperties": inner()},
         lambda: {**holder(), "patternProperties": {"^c": inner()}},
         lambda: {**holder(), "oneOf": [holder(), holder()]},
+        lambda: {**holder(), "anyOf": [holder(), inner()], "unevaluatedProperties": inner()},
+        lambda: {"allOf": [holder(), inner()], "unevaluatedProperties": False},
         lambda: array(inner()),
         lambda: {**array(inner()), "prefixItems": [inner()]},
         lambda: {rng.choice(["anyOf", "oneOf", "allOf"]): [inner(), inner()]},

@@ -1,8 +1,10 @@
+import json
 import random
 
 import pytest
 from jsonschema import Draft202012Validator
 
+import formats
 from formats import Problem, ToolCall, ToolError, Toolset
 from tests.tools.generating import random_schema, random_value
 from tests.tools.samples import (
@@ -37,6 +39,7 @@ TAGGED = {
     [
         (A, {"a": 1}, "z"),
         (None, {}, "z"),
+        (record(x={"pattern": r"^\w{8}(-\w{4}){3}-\w{12}[({]{0,99999}$"}), {}, "z"),
         ({"allOf": [A, B]}, {"a": 1, "b": 1}, "z"),
         ({**C, "allOf": [ref("a"), B], "$defs": {"a": A}}, {"a": 1, "b": 1, "c": 1}, "z"),
         ({**B, **ref("a"), "$defs": {"a": A}}, {"a": 1, "b": 1}, "z"),
@@ -128,11 +131,26 @@ def test_open_rules_agree_with_plain_jsonschema(seed):
             assert plain.is_valid(arguments) != bool(tools.check(ToolCall("f", arguments))), schema
 
 
+def test_a_key_that_nothing_evaluates_is_named():
+    schema = {"allOf": [A], "patternProperties": {r"^\p{Lu}$": {}}, "unevaluatedProperties": False}
+    assert violations(schema, {"a": 1, "É": 1, "z": 1}) == [("unknown_key", "$.z")]
+
+
+@pytest.mark.parametrize("name", ["antml", "harmony", "json"])
 @pytest.mark.parametrize("key", INVENTED_KEYS)
-def test_feedback_names_an_invented_key(key):
-    edit = {"oldText": "a", "newText": "b", key: "c"}
-    result = toolset(EDIT).feedback(ToolCall("f", {"path": "p", "edits": [edit]}, id="call_1"))
-    assert (result.call_id, result.name, result.failed) == ("call_1", "f", True)
+def test_feedback_names_an_invented_key_in_a_parsed_call(name, key):
+    tools, codec = toolset(EDIT), formats.get(name)
+    edits = [{"oldText": "a", "newText": "b", key: "c"}]
+    arguments = json.dumps({"path": "p", "edits": edits})
+    reply = {
+        "antml": '<function_calls><invoke name="f"><parameter name="path">p</parameter>'
+        f'<parameter name="edits">{json.dumps(edits)}</parameter></invoke></function_calls>',
+        "harmony": f"<|channel|>commentary to=functions.f<|message|>{arguments}<|call|>",
+        "json": f'<tool_call>{{"name": "f", "arguments": {arguments}}}</tool_call>',
+    }[name]
+    [call] = codec.parse(reply, tools=tools).tool_calls
+    result = tools.feedback(call)
+    assert (result.call_id, result.name, result.failed) == (call.id, "f", True)
     assert "$.edits[0]" in result.text
     assert f'unknown key: expected only "oldText", "newText", got "{key}": "c"' in result.text
 

@@ -122,6 +122,7 @@ BAD_SCHEMAS = [
     (record(x={"enum": "ab"}), "expected a list"),
     (record(x={"anyOf": []}), "expected a list of schemas"),
     (record(x={"pattern": "("}), "no regular expression"),
+    (record(x={"pattern": "((a{999}){999}){999}"}), "repeats too much"),
     (record(x=5), "expected a schema"),
     ({"type": "object", "properties": []}, "expected an object"),
     ({"type": "object", "required": "x"}, "expected a list of names"),

@@ -18,7 +18,7 @@ from formats.tools.limits import MAX_ARGUMENT_DEPTH, MAX_PATTERN_SECONDS, MAX_VI
 from formats.tools.names import nearest
 from formats.tools.outcomes import Violation, unknown_key
 from formats.tools.patterns import matches
-from formats.tools.schema import Json, Node, type_list
+from formats.tools.schema import UNIONS, Json, Node, type_list
 from formats.tools.values import Path, fingerprint, is_deeper, show, show_all
 
 ENFORCED = frozenset(Draft202012Validator.VALIDATORS) - {"format"}
@@ -45,7 +45,6 @@ _WORDING = {
     "not": "a value that does not fit {}",
     "contains": "an item that fits {}",
     "dependentRequired": "these keys together: {}",
-    "unevaluatedProperties": "no keys but the listed ones",
 }
 
 
@@ -149,43 +148,50 @@ class _Run:
 
 _RUN: ContextVar[_Run] = ContextVar("run")
 _Errors = Iterator[ValidationError]
+_Test = Callable[..., _Errors]
 _KEYWORDS: dict[str, Any] = {}
 
 
-def _keyword(name: str, kind: Any = object) -> Callable[[Callable[..., _Errors]], None]:
+def _keyword(name: str, kind: Any = object) -> Callable[[_Test], _Test]:
     """Replaces a keyword, which applies to values of `kind`."""
 
-    def register(test: Callable[..., _Errors]) -> None:
+    def register(test: _Test) -> _Test:
         _KEYWORDS[name] = lambda _validator, wanted, value, node: (
             test(_RUN.get(), wanted, value, node) if isinstance(value, kind) else None
         )
+        return test
 
     return register
 
 
 def subschemas_for(node: Json, key: str) -> list[Node]:
     """The subschemas of an object's schema that apply to the value of `key`."""
+    return _listed_for(node, key) or [node.get("additionalProperties", True)]
+
+
+def _listed_for(node: Json, key: str) -> list[Node]:
     patterned = node.get("patternProperties", {})
     found = [child for pattern, child in patterned.items() if matches(pattern, key)]
     if key in node.get("properties", ()):
         found.append(node["properties"][key])
-    return found or [node.get("additionalProperties", True)]
+    return found
 
 
+# This and the next two keywords are one rule, so the first that a schema has applies them all.
+@_keyword("properties", dict)
 def _members(run: _Run, _wanted: Any, value: Json, node: Json) -> _Errors:
     for key, item in value.items():
         for child in subschemas_for(node, str(key)):
-            if child is False:
-                keys = [k for k, each in node.get("properties", {}).items() if each is not False]
-                yield _Found([unknown_key(str(key), item, keys)])
-            elif child is not True and (found := run.violations(child, item)):
-                yield _Found(found, (key,))
+            if error := _member(run, child, str(key), item, [node]):
+                yield error
 
 
-# The three keywords are one rule, so the first that a schema has applies them all.
-@_keyword("properties", dict)
-def _properties(run: _Run, wanted: Json, value: Json, node: Json) -> _Errors:
-    return _members(run, wanted, value, node)
+def _member(run: _Run, child: Node, key: str, item: Any, holders: list[Json]) -> _Found | None:
+    if child is False:
+        listed = {k: each for holder in holders for k, each in holder.get("properties", {}).items()}
+        return _Found([unknown_key(key, item, [k for k in listed if listed[k] is not False])])
+    found = child is not True and run.violations(child, item)
+    return _Found(found, (key,)) if found else None
 
 
 @_keyword("patternProperties", dict)
@@ -198,6 +204,32 @@ def _pattern_properties(run: _Run, wanted: Json, value: Json, node: Json) -> _Er
 def _additional_properties(run: _Run, wanted: Node, value: Json, node: Json) -> _Errors:
     if "properties" not in node and "patternProperties" not in node:
         yield from _members(run, wanted, value, node)
+
+
+@_keyword("unevaluatedProperties", dict)
+def _unevaluated_properties(run: _Run, wanted: Node, value: Json, node: Json) -> _Errors:
+    applied = [node]
+    for part in applied:
+        if "additionalProperties" in part or ("unevaluatedProperties" in part and part is not node):
+            return
+        applied += [child for child in _applied(run, part, value) if isinstance(child, dict)]
+    for key, item in value.items():
+        is_listed = any(_listed_for(part, str(key)) for part in applied)
+        if not is_listed and (error := _member(run, wanted, str(key), item, applied)):
+            yield error
+
+
+def _applied(run: _Run, node: Json, value: Json) -> Iterator[Node]:
+    """The subschemas that apply to `value` in the place of `node`."""
+    yield from node.get("allOf", ())
+    if "$ref" in node:
+        yield run.checker.target(node["$ref"])
+    for keyword in UNIONS:
+        yield from (each for each in node.get(keyword, ()) if not run.violations(each, value))
+    yield from (each for key, each in node.get("dependentSchemas", {}).items() if key in value)
+    if "if" in node:
+        outcome = ("else",) if run.violations(node["if"], value) else ("if", "then")
+        yield from (node.get(keyword, True) for keyword in outcome)
 
 
 @_keyword("required", dict)

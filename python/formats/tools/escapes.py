@@ -5,7 +5,9 @@ escaping, so the same string's `\n` or `\\` could be an escape or could be text,
 """
 
 import re
+from contextlib import suppress
 
+from formats._core import loads
 from formats.errors import RepairError
 from formats.tools.values import show
 
@@ -42,6 +44,8 @@ KEPT = "kept a stray backslash as text"
 
 def decode(body: str, quote: str) -> tuple[str, str | None]:
     """The text that stands between two `quote`s, and the mend that it took, if any."""
+    with suppress(ValueError):
+        return loads(f'"{body}"'), None
     kinds: set[str | None] = set()
 
     def unescape(escape: re.Match[str]) -> str:

@@ -13,7 +13,7 @@ _ADVICE = {
     "doubtful": "This looked like a tool call but was not made as one, so nothing was run. "
     "If you meant it, send it again in the call format, outside reasoning and code blocks.",
     "limit": "The call was too large, so nothing was run. Send a smaller one.",
-    "stray_text": "Text stood where only a call belongs. Put it before the calls.",
+    "stray_text": "Text stood where the format has no place for it. Send the reply again.",
 }
 
 

@@ -6,9 +6,11 @@ MAX_SCHEMA_DEPTH = 64
 MAX_SCHEMA_NODES = 100_000
 # Arrays and objects inside one another, in arguments that are checked or repaired.
 MAX_ARGUMENT_DEPTH = 64
-# Ways to combine the branches of the unions that apply to one value, in repair.
+# Unions that repair tries at one value. Several on one value multiply.
 MAX_ALTERNATIVES = 1_000
 # The time that one `pattern` may take over one string.
 MAX_PATTERN_SECONDS = 0.25
+# The length of a `pattern` with its counted repeats written out: 6 for `(ab){3}`.
+MAX_PATTERN_SIZE = 10_000
 # Violations listed for one call.
 MAX_VIOLATIONS = 100

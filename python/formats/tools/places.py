@@ -8,6 +8,7 @@ from formats.tools.checking import ENFORCED, Checker, subschemas_for
 from formats.tools.names import fold
 from formats.tools.parameters import ANYTHING, own_types
 from formats.tools.schema import UNIONS, Json, Node, type_list, walk
+from formats.tools.values import TYPE_NAMES
 
 _FOLLOWED = frozenset(("$ref", "allOf", "anyOf"))
 # The keywords that guide repair. A subschema with any other is put to the validator as well.
@@ -68,6 +69,17 @@ class Place:
     @cached_property
     def branches(self) -> list["Place"]:
         return [self._places.place([branch], self) for branch in self.unions[0]["anyOf"]]
+
+    @cached_property
+    def scalars(self) -> frozenset[type]:
+        """The scalar types of which every value is valid here."""
+        if self.tested:
+            return frozenset()
+        if self.unions:
+            # A further union could multiply the branches, so it is left for a value to reach.
+            return frozenset().union(*[b.scalars for b in self.branches if not b.unions])
+        kinds = (str, int, float, bool, type(None))
+        return frozenset(kind for kind in kinds if TYPE_NAMES[kind] in self.admitted.whole)
 
     @cached_property
     def declared(self) -> dict[str, "Place"]:

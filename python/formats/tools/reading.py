@@ -137,7 +137,7 @@ class _Reader:
         text = body = token[1:-1]
         if token[0] == "'":
             self._fix("syntax", "read a string in single quotes")
-        if _CONTROL.search(body):
+        if not body.isprintable() and _CONTROL.search(body):
             self._fix("escape", "kept a raw line break or control character in a string")
         if "\\" in body:
             text, mend = escapes.decode(body, token[0])

@@ -83,6 +83,8 @@ class _Repair:
         return Repaired(value, self._fixes)
 
     def _mend(self, value: Any, place: Place, path: Path) -> Any:
+        if type(value) in place.scalars:
+            return value
         if place.unions:
             return self._choose(value, place, path)
         if not place.parts:

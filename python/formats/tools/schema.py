@@ -169,7 +169,7 @@ class Schema:
 
     def _resolve(self, ref: str) -> Node:
         base, _, fragment = ref.partition("#")
-        target = self._anchors.get(base) if base else self.root
+        target: Any = self._anchors.get(base) if base else self.root
         if "%" in fragment:
             from urllib.parse import unquote
 
@@ -178,10 +178,11 @@ class Schema:
         if anchor and target is not None:
             target = self._anchors.get("#" + anchor)
         for step in steps:
-            if isinstance(target, list):
-                target = {str(index): item for index, item in enumerate(target)}
             key = step.replace("~1", "/").replace("~0", "~")
-            target = target.get(key) if isinstance(target, dict) else None
+            try:
+                target = target[int(key) if isinstance(target, list) else key]
+            except (LookupError, TypeError, ValueError):
+                target = None
         if not isinstance(target, dict | bool):
             self.faults.append(
                 f"$ref {show(ref)} points to nothing in this schema, and is never fetched; "

@@ -1,8 +1,11 @@
 """A set of tools, and everything that is derived from it once."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from msgspec.json import decode, encode
 
 from formats.completion import Problem
 from formats.conversation import Tool, ToolCall, ToolResult
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from formats.tools.repairing import Repairer
 
 _T = TypeVar("_T")
+_RECALLED_BYTES = 2**15
 
 # What every `tools=` takes.
 Tools = Iterable[Any] | None
@@ -187,7 +191,8 @@ class Toolset(Sequence[Tool]):
         from formats.tools.patterns import compile_pattern
 
         broken = [pattern for pattern in schema.patterns if compile_pattern(pattern) is None]
-        return schema.faults + [f"pattern {show(p)} is no regular expression" for p in broken]
+        cause = "is no regular expression, or repeats too much"
+        return schema.faults + [f"pattern {show(pattern)} {cause}" for pattern in broken]
 
     def _checker(self, name: str) -> "Checker":
         def build() -> "Checker":
@@ -229,8 +234,9 @@ class _Signatures(dict[str, "Signature | None"]):
         """The definitions by name. The first of a name counts, and the nameless are skipped."""
         entries: dict[str, Any] = {}
         for entry in self._listed:
-            if isinstance(name := _name(entry), str):
-                entries.setdefault(name, entry)
+            name = name_of(entry) if isinstance(entry, dict) else _derived_name(entry)
+            if isinstance(name, str) and name not in entries:
+                entries[name] = entry
         return entries
 
     def __missing__(self, name: str) -> "Signature | None":
@@ -240,6 +246,19 @@ class _Signatures(dict[str, "Signature | None"]):
 
 
 def _signature(entry: Any) -> "Signature":
+    """Clients send the same definitions with every request, so they are recalled by content."""
+    with suppress(TypeError, ValueError, RecursionError):
+        if isinstance(entry, dict) and len(text := encode(entry)) <= _RECALLED_BYTES:
+            return _recall_signature(text)
+    return _build_signature(entry)
+
+
+@lru_cache(maxsize=1024)
+def _recall_signature(text: bytes) -> "Signature":
+    return _build_signature(decode(text))
+
+
+def _build_signature(entry: Any) -> "Signature":
     from formats._core import Signature
 
     try:
@@ -253,9 +272,7 @@ def _signature(entry: Any) -> "Signature":
     return Signature(declared, other or None, tool.freeform)
 
 
-def _name(entry: Any) -> Any:
-    if isinstance(entry, dict):
-        return name_of(entry)
+def _derived_name(entry: Any) -> str | None:
     try:
         return as_tool(entry).name
     except ToolError:

@@ -26,7 +26,9 @@ def fingerprint(value: Any) -> tuple[str, Hashable]:
         return "array", tuple(map(fingerprint, value))
     if isinstance(value, float) and value.is_integer():
         return "integer", value
-    return TYPE_NAMES.get(type(value), "string"), value
+    if type(value) in TYPE_NAMES:
+        return TYPE_NAMES[type(value)], value
+    return "string", value if isinstance(value, str) else repr(value)
 
 
 def is_deeper(value: Any, limit: int) -> bool:
