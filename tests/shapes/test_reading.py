@@ -258,6 +258,12 @@ def test_messages_key_chooses_among_several_and_reaches_into_objects():
     assert len(formats.load(record, messages_key="run.log").messages) == 3
 
 
+def test_a_transcript_is_read_before_messages_under_an_unusual_key():
+    record = formats.dump(formats.load({"messages": [HI], "rejected": [HI, HI]}), "json")
+    assert outline(formats.load(record)) == [USER]
+    assert outline(formats.load({**record, "text": "prose"})) == [USER, USER]
+
+
 def test_each_choice_is_a_conversation():
     record = {**COMPLETION, "choices": COMPLETION["choices"] * 2}
     assert list(map(outline, shapes.load_all(record))) == [[CALL], [CALL]]

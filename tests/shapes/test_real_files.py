@@ -59,9 +59,6 @@ def test_content_survives_the_way_there_and_back(name, target):
         try:
             record = shapes.dump(conversation, target)
         except LossError as error:
-            if target == "json" and "<think>" in content(conversation)["assistant"]:
-                assert "would be read as structure" in str(error)
-                continue
             assert "--drop media" in str(error) or "--drop hosted" in str(error)
             conversation = shapes.load(shapes.dump(conversation, home, drop="media,hosted"))
             record = shapes.dump(conversation, target)

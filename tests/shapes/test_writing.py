@@ -129,6 +129,12 @@ def test_dropped_reasoning_is_gone_from_its_own_shape_too(shape):
     assert "reasoning" not in repr(record)
 
 
+def test_anthropic_messages_that_stood_apart_stay_apart():
+    results = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a"}]}
+    record = {"messages": [results, HI]}
+    assert formats.dump(formats.load(record), "anthropic") == record
+
+
 def test_anthropic_gets_legal_ids_and_a_turns_results_in_one_message():
     messages = [
         Message("developer", (Text("s"),)),

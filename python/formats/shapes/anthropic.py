@@ -148,7 +148,8 @@ def write(conversation: Conversation, report: Report | None) -> Json:
             continue
         else:
             # A turn's results go in one message, ahead of the user's text.
-            continues = previous is not None and previous.role == "tool" and role == "user"
+            joins = message.role == "tool" or (role == "user" and not is_native)
+            continues = joins and previous is not None and previous.role == "tool"
             if role == "system" and not items:
                 prompt = _joined(prompt, content) if prompt else content
                 continue

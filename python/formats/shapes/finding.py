@@ -9,7 +9,7 @@ from formats.errors import LoadError
 from formats.shapes.detection import is_log_line, is_message
 from formats.shapes.fields import Json, as_object, describe, from_json, plain
 
-_USUAL_KEYS = ("messages", "conversations", "conversation", "input")
+USUAL_KEYS = ("messages", "conversations", "conversation", "input")
 # Batch files and request logs nest the API's own objects under these.
 _WRAPPERS = ("body", "params", "request", "response", "result", "message")
 _RESPONSES_KEYS = ("model", "instructions", "tools")
@@ -33,9 +33,7 @@ def find(record: Json, messages_key: str | None) -> list[Found]:
         return found
     if is_log_line(record):
         raise LoadError("this is one line of an agent's log; load all of its lines as one list")
-    if (hoisted := _hoisted(record)) is not record and (found := _in_request_or_response(hoisted)):
-        return found
-    return []
+    return [] if message_keys(record) else _in_request_or_response(_hoisted(record))
 
 
 def search(record: Json) -> Found:
@@ -88,7 +86,7 @@ def _in_request_or_response(record: Json) -> list[Found]:
 
 
 def _request(record: Json) -> Found | None:
-    for key in _USUAL_KEYS:
+    for key in USUAL_KEYS:
         if key in record and holds_messages(record[key]):
             return _under(record, key)
     if record.get("messages") is not None:
@@ -119,7 +117,9 @@ def _hoisted(record: Json) -> Json:
         for wrapper in _WRAPPERS:
             if isinstance(inner := plain(record.get(wrapper)), dict):
                 outer = {key: value for key, value in record.items() if key != wrapper}
-                record = {**inner, **outer, **({"type": "message"} if "role" in inner else {})}
+                record = {**inner, **outer}
+                if inner.get("type") == "message":  # Over a batch result's "succeeded".
+                    record["type"] = "message"
     return record
 
 

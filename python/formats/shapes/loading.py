@@ -90,9 +90,8 @@ def _sources(record: Any, shape: str | None, messages_key: str | None) -> list[t
         return [(shape, _transcript(record, messages_key or "text"))]
     if shape is not None and SHAPES[shape].log:
         return [_listed([record], shape)]
-    if shape is None and _holds_transcript(record, messages_key):
-        source = _transcript(record, messages_key or "text")
-        return [(registry.detect(source.items[0]), source)]
+    if shape is None and (name := _format_of(record, messages_key)):
+        return [(name, _transcript(record, messages_key or "text"))]
     found = finding.find(record, messages_key) or [finding.search(record)]
     return [(shape or shape_of(each.items, each.rest, each.key), each) for each in found]
 
@@ -107,12 +106,20 @@ def _listed(items: Sequence[Any], shape: str | None) -> tuple[str, Found]:
     return shape or shape_of(items, {}, "messages"), Found(items, {}, "messages")
 
 
-def _holds_transcript(record: Json, messages_key: str | None) -> bool:
-    """Whether to read the record's text. Its messages are the better source, if it has some."""
+def _format_of(record: Json, messages_key: str | None) -> str | None:
+    """The format of the record's text, unless its messages are the better source."""
     text = record.get(messages_key or "text")
-    if not isinstance(text, str):
-        return False
-    return not finding.holds_messages(text) if messages_key else not finding.message_keys(record)
+    if not isinstance(text, str) or finding.holds_messages(text):
+        return None
+    keys = [] if messages_key else finding.message_keys(record)
+    if any(key in finding.USUAL_KEYS for key in keys):
+        return None
+    try:
+        return registry.detect(text)
+    except LoadError:
+        if keys:
+            return None
+        raise
 
 
 def _transcript(record: Json, key: str) -> Found:

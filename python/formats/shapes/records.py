@@ -72,7 +72,7 @@ def read_tools(definitions: Any, shape: str) -> tuple[Sequence[Tool], tuple[Host
 
 def listed(definitions: Any) -> Any:
     """Definitions as a list, however they were saved. A `Toolset` stays one."""
-    if type(definitions) is list:
+    if type(definitions) is list or type(definitions) is Toolset:
         return definitions
     if isinstance(definitions, str):
         definitions = from_json(definitions, "tools") if definitions.strip() else None
