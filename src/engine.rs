@@ -46,7 +46,7 @@ impl Engine {
     pub fn stream(&self, opening: Opening) -> Stream {
         let machine =
             Machine::new(&self.syntax, Mode::Stream, opening.in_reasoning, opening.header);
-        Stream { buffer: Buffer::default(), machine }
+        Stream { buffer: Buffer::with_capacity(256), machine }
     }
 
     #[inline]

@@ -110,13 +110,20 @@ struct Trimmer {
 impl Output {
     pub(crate) fn new(mode: Mode, trims: [bool; 2]) -> Self {
         Self {
-            events: Vec::new(),
-            deltas: String::new(),
+            events: Vec::with_capacity(8),
+            deltas: String::with_capacity(if mode == Mode::Stream { 64 } else { 0 }),
             mode,
             region: Prose::Text,
             skipped_until: 0,
             trimmers: trims.map(|trims| (trims && mode != Mode::Turn).then(Trimmer::default)),
         }
+    }
+
+    /// Forgets the events that have been taken.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.events.clear();
+        self.deltas.clear();
     }
 
     #[inline]

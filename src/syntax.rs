@@ -196,6 +196,7 @@ pub enum Lookout {
 #[derive(Debug, Deserialize)]
 pub struct Channels {
     pub markers: Words<HeaderMarker>,
+    pub body: String,
     pub role: String,
     pub recipient: String,
     pub namespace: String,

@@ -14,6 +14,9 @@ pub struct Speller {
 impl Speller {
     #[inline]
     pub fn catch_up(&mut self, tape: &Tape) {
+        if self.json.is_empty() {
+            self.json.reserve(256);
+        }
         while let Some(token) = tape.tokens.get(self.next_token) {
             self.next_token += 1;
             self.token(tape, token);

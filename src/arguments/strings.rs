@@ -153,8 +153,6 @@ struct Swap {
     written: usize,
 }
 
-const BLOCK: usize = 64;
-
 /// Copies `text` from `at`, calling `swap` on the rest of it at each quote, backslash and control
 /// character. Returns the offset of the first that `swap` declines, or the end.
 #[inline(always)]
@@ -169,40 +167,13 @@ fn copy(
     // SAFETY: on every return `out` has gained the UTF-8 between two character boundaries of
     // `text`, with some ASCII bytes swapped for others.
     let out = unsafe { out.as_mut_vec() };
-
-    // Each stretch is copied as a whole block, whatever its length, and the excess is overwritten.
-    // That needs a block of slack on both sides, and spares a branch on the length.
-    while let Some(window) = bytes[at..].first_chunk::<{ 2 * BLOCK + 2 }>() {
-        out.reserve(4 * BLOCK);
-        let spare = out.spare_capacity_mut();
-        let spare = spare.first_chunk_mut::<{ 4 * BLOCK }>().expect("just reserved");
-        let mut specials = special_bytes(window.first_chunk().expect("the window is longer"));
-        let (mut read, mut written) = (0, 0);
-        let is_declined = loop {
-            let special = specials.trailing_zeros() as usize;
-            write_all(&mut spare[written..], &window[read..][..BLOCK]);
-            written += special - read;
-            read = special;
-            if specials == 0 {
-                break false;
-            }
-            let Some(swap) = swap(&window[read..]) else { break true };
-            write_all(&mut spare[written..], &swap.bytes);
-            written += swap.written;
-            read += swap.read;
-            if read >= BLOCK {
-                break false;
-            }
-            specials &= u64::MAX << read;
-        };
-        // SAFETY: the first `written` spare bytes were initialised above.
-        unsafe { out.set_len(out.len() + written) };
-        at += read;
+    if bytes.len() - at > 2 * 16 {
+        let is_declined = copy_blocks::<64>(bytes, &mut at, out, &swap)
+            || copy_blocks::<16>(bytes, &mut at, out, &swap);
         if is_declined {
             return at;
         }
     }
-
     while let Some(&byte) = bytes.get(at) {
         if byte >= 0x20 && byte != b'"' && byte != b'\\' {
             out.push(byte);
@@ -217,16 +188,52 @@ fn copy(
     at
 }
 
-#[inline(always)]
-fn write_all(spare: &mut [std::mem::MaybeUninit<u8>], bytes: &[u8]) {
-    for (slot, &byte) in spare[..bytes.len()].iter_mut().zip(bytes) {
-        slot.write(byte);
+/// Does the work of [`copy`] while two blocks are left, and says whether `swap` declined.
+///
+/// Each stretch is copied as a whole block, whatever its length, and the excess is overwritten.
+/// That needs a block of slack on both sides, and spares a branch on the length.
+#[inline(never)]
+fn copy_blocks<const BLOCK: usize>(
+    bytes: &[u8],
+    at: &mut usize,
+    out: &mut Vec<u8>,
+    swap: &impl Fn(&[u8]) -> Option<Swap>,
+) -> bool {
+    while let Some(window) = bytes[*at..].get(..2 * BLOCK) {
+        out.reserve(3 * BLOCK);
+        let spare = &mut out.spare_capacity_mut()[..3 * BLOCK];
+        let mut specials = special_bytes(&window[..BLOCK]);
+        let (mut read, mut written) = (0, 0);
+        let is_declined = loop {
+            let special = (specials.trailing_zeros() as usize).min(BLOCK);
+            spare[written..][..BLOCK].write_copy_of_slice(&window[read..][..BLOCK]);
+            written += special - read;
+            read = special;
+            if specials == 0 {
+                break false;
+            }
+            let Some(swap) = swap(&window[read..]) else { break true };
+            spare[written..][..2].write_copy_of_slice(&swap.bytes);
+            written += swap.written;
+            read += swap.read;
+            if read >= BLOCK {
+                break false;
+            }
+            specials &= u64::MAX << read;
+        };
+        // SAFETY: the first `written` spare bytes were initialised above.
+        unsafe { out.set_len(out.len() + written) };
+        *at += read;
+        if is_declined {
+            return true;
+        }
     }
+    false
 }
 
 /// One bit for each quote, backslash and control character.
 #[inline(always)]
-fn special_bytes(block: &[u8; BLOCK]) -> u64 {
+fn special_bytes(block: &[u8]) -> u64 {
     block.as_chunks::<16>().0.iter().rfold(0, |bits, &lane| {
         let lane = u8x16::from_array(lane);
         let special = lane.simd_eq(u8x16::splat(b'"'))

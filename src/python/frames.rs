@@ -10,6 +10,9 @@ use pyo3::types::{PyBytes, PyList, PyString, PyTuple, PyType};
 use super::events::{ArgumentsDelta, ReasoningDelta, TextDelta};
 use crate::arguments::strings::encode_json;
 
+/// The room that is kept for frames, so that one long delta does not hold memory for good.
+const SPARE_BYTES: usize = 1024;
+
 #[pyclass(subclass, module = "formats._core")]
 #[derive(Default)]
 pub struct Framer {
@@ -21,7 +24,9 @@ pub struct Framer {
     holds_arguments: bool,
     #[pyo3(get, set, name = "_sequence")]
     sequence: u64,
-    head: Box<str>,
+    /// The last frame. The next one keeps its first `head` bytes.
+    frame: String,
+    head: usize,
     /// What stands between the text and the frame's number, if frames are numbered.
     label: Option<Box<str>>,
     tail: Box<str>,
@@ -43,35 +48,47 @@ impl Framer {
         slf: &Bound<'py, Self>,
         events: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let (py, mut out) = (slf.py(), String::new());
-        if !slf.try_borrow()?.is_open {
-            out += as_text(slf.call_method0(intern!(py, "_begin"))?.extract()?)?;
+        let py = slf.py();
+        let mut this = slf.try_borrow_mut()?;
+        // A token mostly gives one delta, or no event.
+        if this.is_open
+            && let Ok(list) = events.cast_exact::<PyList>()
+            && list.len() < 2
+            && let Some(frame) =
+                list.iter().next().map_or(Ok(Some("")), |event| this.take(&event))?
+        {
+            return Ok(PyBytes::new(py, frame.as_bytes()));
         }
-        let mut write = |event: Bound<'py, PyAny>| {
-            if !slf.try_borrow_mut()?.take(&event, &mut out)? {
-                out += as_text(slf.call_method1(intern!(py, "_write"), (event,))?.extract()?)?;
+        let is_open = this.is_open;
+        drop(this);
+
+        let mut out = Vec::new();
+        if !is_open {
+            out.extend(slf.call_method0(intern!(py, "_begin"))?.extract::<&[u8]>()?);
+        }
+        for event in events.try_iter()? {
+            let event = event?;
+            if let Some(frame) = slf.try_borrow_mut()?.take(&event)? {
+                out.extend(frame.as_bytes());
+                continue;
             }
-            PyResult::Ok(())
-        };
-        match events.cast::<PyList>() {
-            Ok(list) => list.iter().try_for_each(write)?,
-            Err(_) => events.try_iter()?.try_for_each(|event| write(event?))?,
+            out.extend(slf.call_method1(intern!(py, "_write"), (event,))?.extract::<&[u8]>()?);
         }
-        Ok(PyBytes::new(py, out.as_bytes()))
+        Ok(PyBytes::new(py, &out))
     }
 
     #[pyo3(signature = (head, tail, label=None, /))]
     fn _set_frame(&mut self, head: &[u8], tail: &[u8], label: Option<&[u8]>) -> PyResult<()> {
-        (self.head, self.tail) = (as_text(head)?.into(), as_text(tail)?.into());
+        self.frame.clear();
+        self.frame.push_str(as_text(head)?);
+        (self.head, self.tail) = (head.len(), as_text(tail)?.into());
         self.label = label.map(as_text).transpose()?.map(Box::from);
         Ok(())
     }
 
     #[pyo3(signature = (text, /))]
     fn _delta<'py>(&mut self, py: Python<'py>, text: &str) -> Bound<'py, PyBytes> {
-        let mut out = String::new();
-        self.frame(text, &mut out);
-        PyBytes::new(py, out.as_bytes())
+        PyBytes::new(py, self.frame(text).as_bytes())
     }
 
     fn _keep_text(&mut self) {
@@ -84,35 +101,36 @@ impl Framer {
 }
 
 impl Framer {
-    /// Whether the event has been dealt with.
+    /// What to send for the event, unless that is for Python to say.
     #[inline]
-    fn take(&mut self, event: &Bound<'_, PyAny>, out: &mut String) -> PyResult<bool> {
+    fn take(&mut self, event: &Bound<'_, PyAny>) -> PyResult<Option<&str>> {
         let kind = event.get_type_ptr().cast();
         if self.flowing.as_ref().is_some_and(|flowing| flowing.as_ptr() == kind)
             && let Some(text) = text_of(event)
         {
-            self.frame(text.to_str(event.py())?, out);
-            return Ok(true);
+            return Ok(Some(self.frame(text.to_str(event.py())?)));
         }
-        Ok(self.holds_arguments && event.is_exact_instance_of::<ArgumentsDelta>())
+        Ok((self.holds_arguments && event.is_exact_instance_of::<ArgumentsDelta>()).then_some(""))
     }
 
     #[inline]
-    fn frame(&mut self, text: &str, out: &mut String) {
-        out.reserve(self.head.len() + text.len() + self.tail.len() + 64);
-        out.push_str(&self.head);
-        out.push('"');
-        encode_json(text, out);
-        out.push('"');
+    fn frame(&mut self, text: &str) -> &str {
+        let frame = &mut self.frame;
+        frame.truncate(self.head);
+        frame.shrink_to(SPARE_BYTES);
+        frame.push('"');
+        encode_json(text, frame);
+        frame.push('"');
         if let Some(label) = &self.label {
-            out.push_str(label);
-            write!(out, "{}", self.sequence).expect("a string takes any text");
+            frame.push_str(label);
+            write!(frame, "{}", self.sequence).expect("a string takes any text");
             self.sequence += 1;
         }
-        out.push_str(&self.tail);
+        frame.push_str(&self.tail);
         if let Some(kept) = &mut self.kept {
             kept.push_str(text);
         }
+        frame
     }
 }
 

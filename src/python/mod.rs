@@ -9,6 +9,7 @@ mod json;
 mod markers;
 mod objects;
 mod parser;
+mod recycler;
 mod signature;
 mod tokens;
 mod vocabulary;
@@ -17,7 +18,11 @@ use pyo3::prelude::*;
 
 pyo3::import_exception!(formats.errors, UsageError);
 
-#[pymodule]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+// The recycler relies on the GIL.
+#[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<engine::Engine>()?;

@@ -8,6 +8,7 @@ use super::collector::Collector;
 use super::engine::{Chunk, Engine, detach_if_large, finish};
 use super::events::{ArgumentsDelta, CallEnd, CallStart, ReasoningDelta, TextDelta};
 use super::objects::string;
+use super::recycler::Recycler;
 use super::signature::with_signatures;
 use super::vocabulary::Vocabulary;
 use crate::events::{Event, Prose};
@@ -22,6 +23,7 @@ pub struct Parser {
     vocabulary: Option<Py<PyAny>>,
     stream: Stream,
     collector: Collector,
+    recycler: Recycler,
     calls_started: usize,
     is_finished: bool,
     /// Kept between calls to spare an allocation.
@@ -29,25 +31,26 @@ pub struct Parser {
 }
 
 /// The caller's own string, which serves as the delta when nothing was held back.
-type Fed<'a, 'py> = Option<(&'a Bound<'py, PyAny>, &'a str)>;
+type Fed<'a, 'py> = Option<(&'a Bound<'py, PyString>, &'a str)>;
 
 #[pymethods]
 impl Parser {
     #[pyo3(signature = (chunk, /))]
     fn feed<'py>(&mut self, chunk: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
         self.check_unfinished()?;
-        match Chunk::of(chunk)? {
-            Chunk::Text(text) => {
-                self.stream.buffer.push_str(&text);
-                let is_reusable = matches!(text, std::borrow::Cow::Borrowed(_))
-                    && chunk.is_exact_instance_of::<PyString>();
-                self.advance(chunk.py(), text.len(), None, is_reusable.then_some((chunk, &text)))
-            }
-            Chunk::Bytes(bytes) => {
-                self.stream.buffer.push_bytes(&bytes);
-                self.advance(chunk.py(), bytes.len(), None, None)
-            }
+        let py = chunk.py();
+        let fed =
+            chunk.cast_exact::<PyString>().ok().and_then(|text| Some((text, text.to_str().ok()?)));
+        let before = self.stream.buffer.text().len();
+        match fed {
+            Some((_, text)) => self.stream.buffer.push_str(text),
+            None => match Chunk::of(chunk)? {
+                Chunk::Text(text) => self.stream.buffer.push_str(&text),
+                Chunk::Bytes(bytes) => self.stream.buffer.push_bytes(&bytes),
+            },
         }
+        self.advance(py, self.stream.buffer.text().len() - before, None)?;
+        self.take_events(py, fed)
     }
 
     #[pyo3(signature = (ids, /))]
@@ -67,7 +70,8 @@ impl Parser {
         }
         let before = self.stream.buffer.text().len();
         self.ids.iter().for_each(|&id| self.stream.buffer.push_token(vocabulary, id));
-        self.advance(ids.py(), self.stream.buffer.text().len() - before, None, None)
+        self.advance(ids.py(), self.stream.buffer.text().len() - before, None)?;
+        self.take_events(ids.py(), None)
     }
 
     #[pyo3(signature = (finish_reason=Some("stop")))]
@@ -79,7 +83,8 @@ impl Parser {
         if std::mem::replace(&mut self.is_finished, true) {
             return Ok(PyList::empty(py));
         }
-        self.advance(py, 0, Some(finish(finish_reason)), None)
+        self.advance(py, 0, Some(finish(finish_reason)))?;
+        self.take_several_events(py)
     }
 
     #[getter]
@@ -101,6 +106,7 @@ impl Parser {
             signatures,
             vocabulary,
             collector: Collector::default(),
+            recycler: Recycler::default(),
             calls_started: 0,
             is_finished: false,
             ids: Vec::new(),
@@ -131,71 +137,85 @@ impl Parser {
     }
 
     #[inline(always)]
-    fn advance<'py>(
-        &mut self,
-        py: Python<'py>,
-        size: usize,
-        finish: Option<Finish>,
-        fed: Fed<'_, 'py>,
-    ) -> PyResult<Bound<'py, PyList>> {
+    fn advance(&mut self, py: Python<'_>, size: usize, finish: Option<Finish>) -> PyResult<()> {
         let Self { engine, signatures, stream, .. } = self;
         detach_if_large(py, size, || {
             with_signatures(signatures.as_ref(), |tools| {
                 stream.advance(&engine.get().0, finish, tools)
             })
-        })?;
+        })
+    }
 
-        let Self { stream, collector, calls_started, .. } = self;
-        let (text, output) = stream.output();
+    #[inline(always)]
+    fn take_events<'py>(
+        &mut self,
+        py: Python<'py>,
+        fed: Fed<'_, 'py>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        let (text, output) = self.stream.output();
         let delta = |text: &str| match fed {
-            // SAFETY: `feed` has checked that its chunk is a string.
-            Some((chunk, fed)) if fed == text => {
-                unsafe { chunk.clone().cast_into_unchecked() }.unbind()
-            }
+            Some((chunk, fed)) if is_same(fed, text) => chunk.clone().unbind(),
             _ => string(py, text).unbind(),
         };
-        let deltas = &output.deltas;
-        let mut convert = |event| match event {
-            Event::Prose(kind, range) => {
-                let text = delta(&text[Clone::clone(&range)]);
-                collector.prose(kind, range);
+        let events = match &output.events[..] {
+            [] => return Ok(self.recycler.empty_list(py)),
+            [Event::Arguments(range)] => {
+                let text = delta(&output.deltas[range.clone()]);
+                self.recycler.list_of(py, ArgumentsDelta { index: self.calls_started - 1, text })
+            }
+            [Event::Prose(kind, range)] => {
+                let text = delta(&text[range.clone()]);
+                self.collector.prose(*kind, range.clone());
                 match kind {
-                    Prose::Text => object(py, TextDelta { text }),
-                    Prose::Reasoning => object(py, ReasoningDelta { text }),
+                    Prose::Text => self.recycler.list_of(py, TextDelta { text }),
+                    Prose::Reasoning => self.recycler.list_of(py, ReasoningDelta { text }),
                 }
             }
-            Event::Arguments(range) => object(
-                py,
-                ArgumentsDelta { index: *calls_started - 1, text: delta(&deltas[range]) },
-            ),
-            Event::CallStart { name, id } => {
-                let (id, name) = collector.start_call(py, &name, id.as_deref());
-                *calls_started += 1;
-                object(py, CallStart { index: *calls_started - 1, id, name })
-            }
-            Event::CallEnd(call) => object(
-                py,
-                CallEnd { index: *calls_started - 1, call: collector.end_call(py, text, &call)? },
-            ),
-            Event::Problem(problem) => collector.problem(py, text, &problem),
+            _ => return self.take_several_events(py),
         };
-        let events = match output.events.len() {
-            1 => PyList::new(py, [convert(output.events.pop().expect("there is one"))?]),
-            _ => {
-                PyList::new(py, output.events.drain(..).map(convert).collect::<PyResult<Vec<_>>>()?)
-            }
-        };
-        output.deltas.clear();
+        output.clear();
         events
+    }
+
+    #[inline(never)]
+    fn take_several_events<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        let (text, output) = self.stream.output();
+        let (collector, events) = (&mut self.collector, PyList::empty(py));
+        for event in output.events.drain(..) {
+            self.calls_started += usize::from(matches!(event, Event::CallStart { .. }));
+            let index = self.calls_started.saturating_sub(1);
+            match event {
+                Event::Prose(kind, range) => {
+                    let text = string(py, &text[range.clone()]).unbind();
+                    collector.prose(kind, range);
+                    match kind {
+                        Prose::Text => events.append(TextDelta { text }),
+                        Prose::Reasoning => events.append(ReasoningDelta { text }),
+                    }
+                }
+                Event::CallStart { name, id } => {
+                    let (id, name) = collector.start_call(py, &name, id.as_deref());
+                    events.append(CallStart { index, id, name })
+                }
+                Event::Arguments(range) => events.append(ArgumentsDelta {
+                    index,
+                    text: string(py, &output.deltas[range]).unbind(),
+                }),
+                Event::CallEnd(call) => {
+                    events.append(CallEnd { index, call: collector.end_call(py, text, &call)? })
+                }
+                Event::Problem(problem) => events.append(collector.problem(py, text, &problem)?),
+            }?;
+        }
+        output.clear();
+        Ok(events)
     }
 }
 
-#[inline]
-fn object<T: pyo3::PyClass>(py: Python<'_>, event: T) -> PyResult<Py<PyAny>>
-where
-    T: Into<PyClassInitializer<T>>,
-{
-    Ok(Py::<T>::new(py, event)?.into_any())
+/// For a few bytes, this is quicker than a call of `memcmp`.
+#[inline(always)]
+fn is_same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
 }
 
 #[inline]

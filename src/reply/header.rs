@@ -1,5 +1,6 @@
 //! The header of a channel message, which says what its body is.
 
+use crate::events::Prose;
 use crate::scan::{Finish, Found, Input};
 use crate::syntax::{Channels, HeaderMarker};
 
@@ -17,8 +18,7 @@ pub struct Header<'a> {
 }
 
 pub enum Body<'a> {
-    Text,
-    Reasoning,
+    Prose(Prose),
     Call { name: &'a str, is_builtin: bool },
     Unreadable(String),
 }
@@ -82,11 +82,13 @@ impl<'a> Header<'a> {
                     }
                 }
             }
-            (.., Some(channel)) if is_in(&channels.reasoning, channel) => Body::Reasoning,
+            (.., Some(channel)) if is_in(&channels.reasoning, channel) => {
+                Body::Prose(Prose::Reasoning)
+            }
             (.., Some(channel)) if !is_in(&channels.text, channel) => {
                 Body::Unreadable(format!("there is no channel {channel:?}"))
             }
-            _ => Body::Text,
+            _ => Body::Prose(Prose::Text),
         }
     }
 }

@@ -2,20 +2,20 @@
 
 use std::ops::Range;
 
-use super::header::{Body, Header};
 use super::held::{Held, Outcome};
+use super::messages::message_end;
 use super::quotes::Quotes;
 use crate::calls::{Block, Context, Progress, Standing, Stop, Walk};
 use crate::events::{Fault, FaultKind, Mode, Output, Problem, Prose};
-use crate::scan::{Found, Match, Words};
-use crate::syntax::{Channels, Cue, Effect, Entry, HeaderMarker, Syntax};
+use crate::scan::{Finish, Found, Match, Words};
+use crate::syntax::{Cue, Effect, Entry, Syntax};
 
 #[derive(Debug)]
 pub struct Machine {
     pub output: Output,
-    state: State,
+    pub(super) state: State,
     /// The text before this offset has been dealt with.
-    emitted: usize,
+    pub(super) emitted: usize,
     /// The spelling of the open reasoning: an index into [`Syntax::reasoning`].
     reasoning: Option<usize>,
     quotes: Quotes,
@@ -23,11 +23,11 @@ pub struct Machine {
     never_closes: bool,
     tried_until: usize,
     /// The start of a message's header, where the prompt holds it.
-    prefilled_header: String,
+    pub(super) prefilled_header: String,
 }
 
 #[derive(Debug)]
-enum State {
+pub(super) enum State {
     /// At the start, or after reasoning or calls, where reasoning or a bare call may begin.
     Border {
         at: usize,
@@ -60,7 +60,7 @@ enum State {
 }
 
 /// The state to go on in, or None to wait for more input.
-type Step = Option<State>;
+pub(super) type Step = Option<State>;
 
 impl Machine {
     pub fn new(syntax: &Syntax, mode: Mode, in_reasoning: bool, header: &str) -> Self {
@@ -98,14 +98,11 @@ impl Machine {
                 let scan = *scan;
                 self.prose(cx, scan)
             }
-            State::Block { block, start, resume } => match block.advance(cx, &mut self.output) {
+            State::Block { block, resume, .. } => match block.advance(cx, &mut self.output) {
                 Progress::Waiting => None,
                 Progress::Mention => Some(State::Prose { scan: *resume }),
                 Progress::Done(end) => Some(self.after_block(cx, end)),
-                Progress::Proven => {
-                    let start = *start;
-                    self.proven(cx, start)
-                }
+                Progress::Proven => self.proven(),
             },
             _ => self.rare_step(cx),
         }
@@ -138,24 +135,12 @@ impl Machine {
                 Some(State::Prose { scan: start })
             }
             (&mut State::Header { scan }, Some(channels)) => self.header(cx, channels, scan),
-            (State::UnreadableMessage { fault, scan }, Some(channels)) => loop {
-                let end = match channels.markers.find(&cx.input, *scan) {
-                    Found::Word { start, meaning: HeaderMarker::Start, .. } => start,
-                    Found::Word { end, meaning: HeaderMarker::End, .. } => end,
-                    Found::ClearUntil(end) if cx.input.is_finished() => end,
-                    Found::Word { end, .. } => {
-                        *scan = end;
-                        continue;
-                    }
-                    Found::ClearUntil(end) => {
-                        *scan = end;
-                        return None;
-                    }
-                };
+            (State::UnreadableMessage { fault, scan }, Some(channels)) => {
+                let end = message_end(&cx.input, channels, scan)?;
                 let fault = fault.clone();
                 self.report(cx, fault, end);
-                return Some(State::Header { scan: end });
-            },
+                Some(State::Header { scan: end })
+            }
             _ => {
                 if cx.input.is_finished() {
                     let fault = FaultKind::StrayText
@@ -173,11 +158,10 @@ impl Machine {
     }
 
     /// Starts reasoning in a spelling, or text.
-    fn enter(&mut self, reasoning: Option<usize>, at: usize) {
+    pub(super) fn enter(&mut self, reasoning: Option<usize>, at: usize) {
         self.reasoning = reasoning;
         self.output.region = if reasoning.is_some() { Prose::Reasoning } else { Prose::Text };
         self.quotes = Quotes::starting_at(at);
-        self.never_closes = false;
         self.emitted = at;
     }
 
@@ -187,7 +171,7 @@ impl Machine {
         self.emitted = end;
     }
 
-    fn report(&mut self, cx: &Context, fault: Fault, end: usize) {
+    pub(super) fn report(&mut self, cx: &Context, fault: Fault, end: usize) {
         self.output
             .problem(cx.input.text, Problem { fault, range: self.emitted..end, candidate: None });
         self.emitted = end;
@@ -196,12 +180,12 @@ impl Machine {
     fn border(&mut self, cx: &Context, at: usize) -> Step {
         Some(match (cx.syntax.reasoning_openers.at(&cx.input, at), cx.syntax.bare) {
             (Match::Partial, _) => return None,
-            (Match::Word(end, &spelling), _) if !self.never_closes => {
+            (Match::Word(end, &spelling), _) => {
                 self.output.skip(self.emitted..at);
                 self.enter(Some(spelling), end);
                 State::Prose { scan: end }
             }
-            (_, Some(entry)) if self.reasoning.is_none() && !self.never_closes => State::Block {
+            (_, Some(entry)) if self.reasoning.is_none() => State::Block {
                 block: Box::new(Block::new(at, entry, at, Standing::Bare)),
                 start: at,
                 resume: at,
@@ -228,10 +212,10 @@ impl Machine {
         let (input, Range { start, end }) = (&cx.input, marker.clone());
         self.emit_until(cx, start);
         self.state = State::Prose { scan: start };
-        if !matches!(cue, Cue::CloseReasoning) {
-            if input.awaits(end) && input.follows_prose(start) {
-                return None;
-            }
+        if !matches!(cue, Cue::CloseReasoning) && input.awaits(end) && input.follows_prose(start) {
+            return None;
+        }
+        if !matches!(cue, Cue::CloseReasoning | Cue::Frame { .. }) {
             self.quotes.catch_up(input.text, start);
         }
         Some(match *cue {
@@ -271,8 +255,11 @@ impl Machine {
         has_sequel: bool,
     ) -> State {
         let Range { start, end } = marker;
-        if !has_sequel && (self.quotes.is_open() || cx.input.is_mention(start, end)) {
-            return State::Prose { scan: end };
+        if !has_sequel {
+            self.quotes.catch_up(cx.input.text, start);
+            if self.quotes.is_open() || cx.input.is_mention(start, end) {
+                return State::Prose { scan: end };
+            }
         }
         self.emitted = if has_sequel && effect == Effect::EndTurn { cx.input.end() } else { end };
         match effect {
@@ -280,10 +267,7 @@ impl Machine {
                 self.quotes = Quotes::starting_at(end);
                 State::Prose { scan: end }
             }
-            Effect::EndMessage => {
-                self.never_closes = false;
-                State::Header { scan: end }
-            }
+            Effect::EndMessage => State::Header { scan: end },
             Effect::EndTurn => State::TurnEnded,
         }
     }
@@ -313,8 +297,8 @@ impl Machine {
     }
 
     /// Why a call here would be doubtful.
-    fn doubt(&self, cx: &Context) -> Option<&'static str> {
-        let has_stopped = cx.input.finish == Some(crate::scan::Finish::Stop);
+    pub(super) fn doubt(&self, cx: &Context) -> Option<&'static str> {
+        let has_stopped = cx.input.finish == Some(Finish::Stop);
         match self.reasoning {
             _ if !self.never_closes => None,
             Some(_) if cx.syntax.call_closes_reasoning && has_stopped => None,
@@ -324,9 +308,9 @@ impl Machine {
         }
     }
 
-    /// The block that starts at `start` goes on like a call.
-    fn proven(&mut self, cx: &Context, start: usize) -> Step {
-        let State::Block { block, resume, .. } =
+    /// The current block goes on like a call.
+    fn proven(&mut self) -> Step {
+        let State::Block { block, start, resume } =
             std::mem::replace(&mut self.state, State::TurnEnded)
         else {
             return None;
@@ -334,7 +318,6 @@ impl Machine {
         let held = match self.reasoning {
             _ if self.never_closes || !self.is_quoted() => {
                 self.output.skip(self.emitted..start);
-                let _ = cx;
                 return Some(State::Block { block, start, resume });
             }
             Some(_) => Held::in_reasoning(start),
@@ -348,96 +331,15 @@ impl Machine {
         if cx.syntax.channels.is_some() {
             return State::Header { scan: end };
         }
-        if self.doubt(cx).is_none() {
-            self.enter(None, end);
-        }
         self.quotes.at = end;
-        State::Border { at: end }
-    }
-
-    fn header(&mut self, cx: &Context, channels: &Channels, mut scan: usize) -> Step {
-        let input = &cx.input;
-        let body_marker = channels
-            .markers
-            .texts()
-            .zip(channels.markers.meanings())
-            .find(|(_, meaning)| **meaning == HeaderMarker::Body);
-        let is_prefilled =
-            body_marker.is_some_and(|(marker, _)| self.prefilled_header.ends_with(marker));
-        let (marker, kind) = loop {
-            match channels.markers.find(input, scan) {
-                _ if is_prefilled => break (scan..scan, Some(HeaderMarker::Body)),
-                Found::Word {
-                    end,
-                    meaning: HeaderMarker::Channel | HeaderMarker::ContentType,
-                    ..
-                } => scan = end,
-                Found::Word { start, end, meaning } => break (start..end, Some(*meaning)),
-                Found::ClearUntil(end) if input.is_finished() && end > self.emitted => {
-                    break (end..end, None);
-                }
-                Found::ClearUntil(end) => {
-                    self.state = State::Header { scan: end };
-                    return None;
-                }
-            }
-        };
-        let mut text = std::mem::take(&mut self.prefilled_header);
-        let text = if text.is_empty() {
-            &input.text[self.emitted..marker.start]
-        } else {
-            text.push_str(&input.text[self.emitted..marker.start]);
-            &text
-        };
-        let header = Header::read(text, channels);
-        if kind == Some(HeaderMarker::Body) {
-            return Some(self.message(cx, channels, header.body(channels), marker.end));
+        if !self.never_closes {
+            self.enter(None, end);
+            return State::Border { at: end };
         }
-        let end = if kind == Some(HeaderMarker::Start) { marker.start } else { marker.end };
-        match kind {
-            _ if header.is_blank() => self.emitted = end,
-            None if header.has_begun() => self.report(
-                cx,
-                FaultKind::CutOff.because("the output ends in a message's header"),
-                end,
-            ),
-            _ => self.report(
-                cx,
-                FaultKind::StrayText.because("text stands outside any message"),
-                end,
-            ),
+        if self.reasoning.is_some() && self.doubt(cx).is_none() {
+            self.enter(None, end);
+            self.never_closes = false;
         }
-        Some(State::Header { scan: marker.end })
-    }
-
-    fn message(&mut self, cx: &Context, channels: &Channels, body: Body, at: usize) -> State {
-        let (name, is_builtin) = match body {
-            Body::Call { name, is_builtin } => (name, is_builtin),
-            Body::Unreadable(message) => {
-                return State::UnreadableMessage {
-                    fault: FaultKind::Unreadable.because(message),
-                    scan: at,
-                };
-            }
-            Body::Text | Body::Reasoning => {
-                self.enter(None, at);
-                if matches!(body, Body::Reasoning) {
-                    self.output.region = Prose::Reasoning;
-                }
-                return State::Prose { scan: at };
-            }
-        };
-        let signature = cx.signatures.get(name);
-        let is_freeform = is_builtin && channels.freeform.iter().any(|each| each == name)
-            || signature.as_ref().is_some_and(|signature| signature.is_freeform);
-        let entry = if is_freeform { channels.freeform_call } else { channels.call };
-        let mut block =
-            Box::new(Block::new(self.emitted, entry, at, Standing::Certain).named(name));
-        block.doubt = self.doubt(cx).map(String::from);
-        if is_builtin && signature.is_none() && self.output.mode != Mode::Turn {
-            block.doubt = Some(format!("the built-in tool {name:?} was not offered"));
-        }
-        self.output.region = Prose::Text;
-        State::Block { block, start: self.emitted, resume: at }
+        State::Prose { scan: end }
     }
 }

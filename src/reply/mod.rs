@@ -3,6 +3,7 @@
 mod header;
 mod held;
 mod machine;
+mod messages;
 mod quotes;
 
 pub use machine::Machine;

@@ -56,16 +56,28 @@ impl Quotes {
 
     /// Moves up to a marker that starts at `at`.
     pub fn catch_up(&mut self, text: &str, at: usize) {
-        while self.follow(&text.as_bytes()[..at]).is_some() {}
+        let text = &text.as_bytes()[..at];
+        let last_line = self.at + memchr::memrchr(b'\n', &text[self.at..]).unwrap_or(0);
+        while self.follow_spans_from(last_line, text).is_some() {}
         self.end_text();
     }
 
     /// Moves on to the end of `text`, or until the open quote ends.
     pub fn follow(&mut self, text: &[u8]) -> Option<Ending> {
+        self.follow_spans_from(0, text)
+    }
+
+    /// A span ends with its line, so before `spans_from` only the start of each line matters.
+    fn follow_spans_from(&mut self, spans_from: usize, text: &[u8]) -> Option<Ending> {
         while self.at < text.len() {
             if self.line == Line::Text && self.run.is_none() {
-                self.at = find_either(b'`', b'\n', &text[self.at..])
-                    .map_or(text.len(), |skipped| self.at + skipped);
+                let minds_backticks = match self.open {
+                    Some(Quote::Fence { is_first_line, .. }) => is_first_line,
+                    _ => self.at >= spans_from,
+                };
+                let other = if minds_backticks { b'`' } else { b'\n' };
+                self.at +=
+                    find_either(b'\n', other, &text[self.at..]).unwrap_or(text.len() - self.at);
             }
             let byte = *text.get(self.at)?;
             let ending = match &mut self.run {

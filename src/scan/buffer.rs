@@ -13,6 +13,10 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self { text: String::with_capacity(bytes), ..Self::default() }
+    }
+
     #[inline]
     pub fn text(&self) -> &str {
         &self.text

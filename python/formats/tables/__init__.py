@@ -93,6 +93,7 @@ def _channels(channels: Channels, stop: tuple[str, ...], calls: CallGraph) -> di
             (channels.body, "Body"),
             *((end, "End") for end in (*channels.end, *stop)),
         ],
+        "body": channels.body,
         "role": channels.role,
         "recipient": channels.recipient,
         "namespace": channels.namespace,

@@ -54,7 +54,7 @@ class Writer(Framer):
 
     def finish(self, finish_reason: str | None = "stop", usage: Usage | None = None) -> bytes:
         """Ends the stream. Write the events of `parser.finish` first."""
-        frames = self.write(()) + self._withdraw()
+        frames = self.write([]) + self._withdraw()
         if text := self._delivery.last_resort(finish_reason):
             frames += self._write(TextDelta(text))
         outcome = self._delivery.outcome(finish_reason)
@@ -64,7 +64,7 @@ class Writer(Framer):
 
     def fail(self, message: str) -> bytes:
         """Ends the stream with the protocol's error event, which clients raise."""
-        frames = self.write(())
+        frames = self.write([])
         self._is_open = False
         return frames + self._error(message)
 
