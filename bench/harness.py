@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 ROUNDS = 7
-BATCH_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,11 @@ class Table:
     targets: Sequence[Target] = ()
 
 
-def race(sides: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+def race(
+    sides: Mapping[str, Callable[[], object]], batch_seconds: float = 0.02
+) -> dict[str, float]:
     """The best CPU seconds per call of each side. Sides take turns, so noise hits them alike."""
-    batches = {name: _calibrate(side) for name, side in sides.items()}
+    batches = {name: _calibrate(side, batch_seconds) for name, side in sides.items()}
     best = {name: seconds for name, (_, seconds) in batches.items()}
     for round_ in range(ROUNDS):
         for name, side in sides.items():
@@ -77,9 +78,9 @@ def figure(value: float | None) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def _calibrate(side: Callable[[], object]) -> tuple[int, float]:
+def _calibrate(side: Callable[[], object], batch_seconds: float) -> tuple[int, float]:
     calls = 1
-    while (seconds := _time(side, calls)) < BATCH_SECONDS:
+    while (seconds := _time(side, calls)) < batch_seconds:
         calls *= 4
     return calls, seconds / calls
 

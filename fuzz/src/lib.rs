@@ -144,7 +144,10 @@ impl Summary {
                     self.items.push(Item::Start(name, id));
                 }
                 (Event::Arguments(range), _) => {
-                    self.open_call.as_mut().expect("a call is open").push_str(&output.deltas[range]);
+                    self.open_call
+                        .as_mut()
+                        .expect("a call is open")
+                        .push_str(&output.deltas[range]);
                 }
                 (Event::CallEnd(call), _) => {
                     self.deltas.push(self.open_call.take().expect("a call is open"));

@@ -119,7 +119,8 @@ impl Block {
 
     #[cold]
     fn step_within(&mut self, limit: usize, cx: &Context, output: &mut Output) -> Step {
-        let input = cx.input.clipped(limit);
+        // The opener or header alone may be past the limit.
+        let input = cx.input.clipped(limit.max(self.walk.at));
         match self.step(&Context { input, ..*cx }, output)? {
             Some(Progress::Waiting) => {
                 let message = format!("the call is longer than {} bytes", cx.limits.call_bytes);

@@ -2,6 +2,9 @@
 
 use crate::scan::find_either;
 
+/// A line is searched once for each length of run that stays open in it, so lengths are bounded.
+const MAX_SPAN_RUN: usize = 8;
+
 /// Follows the text lazily: it is only brought up to date when a marker turns up.
 #[derive(Clone, Debug, Default)]
 pub struct Quotes {
@@ -130,7 +133,9 @@ impl Quotes {
             None if leads_line && run.length >= 3 => {
                 self.open = Some(Quote::Fence { run, is_first_line: true })
             }
-            None if run.byte == b'`' => self.open = Some(Quote::Span { length: run.length }),
+            None if run.byte == b'`' && run.length <= MAX_SPAN_RUN => {
+                self.open = Some(Quote::Span { length: run.length })
+            }
             None => {}
             Some(Quote::Span { length }) => {
                 return self.close_if(run == Run { byte: b'`', length });

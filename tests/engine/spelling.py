@@ -60,7 +60,8 @@ _DEEPSEEK = {"open": "<｜tool▁calls▁begin｜>", "close": "<｜tool▁calls�
 
 def _dsml(name, section, tag="｜DSML｜"):
     call = (
-        f'<{tag}invoke name="NAME">\n<{tag}parameter name="body" string="true">BODY</{tag}parameter>\n'
+        f'<{tag}invoke name="NAME">\n'
+        f'<{tag}parameter name="body" string="true">BODY</{tag}parameter>\n'
         f'<{tag}parameter name="size" string="false">SIZE</{tag}parameter>\n</{tag}invoke>'
     )
     opener, closer = f"<{tag}{section}>\n", f"\n</{tag}{section}>"

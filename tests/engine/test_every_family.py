@@ -144,6 +144,14 @@ def test_limits_are_reported_at_once(spelling):
     assert codec.parse(within, **spelling.options).tool_calls
 
 
+@every_family
+@pytest.mark.parametrize("limit", [1, 12, 40])
+def test_a_limit_may_fall_inside_the_opener(spelling, limit):
+    codec = formats.get(spelling.format, max_call_bytes=limit)
+    completion = parse_every_way(codec, spelling.block(spelling.one("a" * 40)), **spelling.options)
+    assert not completion.tool_calls and kinds(completion)[0] == "limit"
+
+
 @with_text
 def test_text_around_calls_is_joined_as_it_stands(spelling):
     completion = parse(spelling, f"Before. {spelling.block()} After.")
