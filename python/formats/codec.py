@@ -1,11 +1,13 @@
-"""One format under one choice of its options: everything that users do with it."""
+"""One format under one choice of its options: everything that users do with it.
+
+Each job's code is imported on first use, so that a program that only parses starts quickly.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from formats._core import Parser, Signature
+from formats._core import Parser, Signature, Vocabulary
 from formats.completion import Completion
 from formats.conversation import Conversation
 from formats.errors import UsageError
@@ -15,6 +17,7 @@ from formats.report import Report
 
 if TYPE_CHECKING:
     from formats.render import Renderer, Segment
+    from formats.tokens import Sample
     from formats.tools import Tools
     from formats.transcripts import Reader
 
@@ -118,13 +121,13 @@ class Codec:
         prompt: str | None = None,
     ) -> str:
         """A decoding grammar under which every call fits its tool's schema."""
+        from formats.grammar import build
         from formats.tools import as_toolset
 
         opened = self._opening if prompt is None else self._opened_by(prompt)
-        grammar: str = import_module("formats.grammar").build(
+        return build(
             self.format, as_toolset(tools), tool_choice, dialect, tokenizer, parallel_calls, *opened
         )
-        return grammar
 
     def encode_prompt(
         self,
@@ -136,10 +139,11 @@ class Codec:
         report: Report | None = None,
     ) -> list[int]:
         """The ids of `render_prompt`, in which no content is a control token."""
-        ids: list[int] = import_module("formats.tokens").encode_prompt(
+        from formats.tokens import encode_prompt
+
+        return encode_prompt(
             self.renderer, conversation, tokenizer, tools=tools, drop=drop, report=report
         )
-        return ids
 
     def samples(
         self,
@@ -151,9 +155,11 @@ class Codec:
         report: Report | None = None,
         last_turn_only: bool = False,
         max_tokens: int | None = None,
-    ) -> list[Any]:
+    ) -> "list[Sample]":
         """Training samples: ids, and a loss mask over just what the model generates."""
-        samples: list[Any] = import_module("formats.tokens").samples(
+        from formats.tokens import samples
+
+        return samples(
             self.renderer,
             conversation,
             tokenizer,
@@ -163,7 +169,6 @@ class Codec:
             last_turn_only=last_turn_only,
             max_tokens=max_tokens,
         )
-        return samples
 
     def extend_prompt(
         self,
@@ -173,10 +178,9 @@ class Codec:
         tokenizer: Any = None,
     ) -> list[int]:
         """The next prompt of a rollout, with the sampled ids kept as they are."""
-        ids: list[int] = import_module("formats.tokens").extend_prompt(
-            self.renderer, prompt_ids, sampled_ids, conversation, tokenizer
-        )
-        return ids
+        from formats.tokens import extend_prompt
+
+        return extend_prompt(self.renderer, prompt_ids, sampled_ids, conversation, tokenizer)
 
     @cached_property
     def renderer(self) -> "Renderer":
@@ -198,7 +202,9 @@ class Codec:
     def _signatures(self, tools: "Tools") -> Signatures:
         signatures: Signatures | None = getattr(tools, "signatures", None)
         if signatures is None:
-            signatures = import_module("formats.tools").as_toolset(tools).signatures
+            from formats.tools import as_toolset
+
+            signatures = as_toolset(tools).signatures
         if self._builtins is None:
             return signatures
         return _WithBuiltins(self.format.builtins, signatures)
@@ -218,5 +224,7 @@ class _WithBuiltins(dict[str, Signature | None]):
             return None
 
 
-def _vocabulary(format: Format, tokenizer: Any) -> Any:
-    return import_module("formats.tokens").vocabulary(format, tokenizer)
+def _vocabulary(format: Format, tokenizer: Any) -> Vocabulary:
+    from formats.tokens import vocabulary
+
+    return vocabulary(format, tokenizer)
