@@ -51,7 +51,7 @@ impl Held {
     }
 
     /// `opened` is the quotes at the call's opener. No trial starts before `tried_until`, so that
-    /// no text is tried twice.
+    /// text which is no call is not tried again and again.
     pub fn advance(
         &mut self,
         cx: &Context,
@@ -102,7 +102,6 @@ impl Held {
                     if progress == Progress::Waiting && !has_failed {
                         return Outcome::Waiting;
                     }
-                    *tried_until = call.reach();
                     let is_call =
                         output.events.iter().any(|event| matches!(event, Event::CallEnd(_)));
                     match progress {
@@ -113,7 +112,10 @@ impl Held {
                             opened.at = end;
                             self.search = Search::Quote { quotes: opened.clone(), call: None };
                         }
-                        _ => return Outcome::Quoted(quotes.at, quotes.clone()),
+                        _ => {
+                            *tried_until = call.reach();
+                            return Outcome::Quoted(quotes.at, quotes.clone());
+                        }
                     }
                 }
             }

@@ -129,7 +129,7 @@ impl Machine {
                         self.quotes = quotes;
                         return Some(State::Prose { scan: end });
                     }
-                    Outcome::Stray => self.quotes = Quotes::starting_at(start),
+                    Outcome::Stray => self.quotes.abandon_span(),
                     Outcome::NeverCloses => self.never_closes = true,
                 }
                 Some(State::Prose { scan: start })

@@ -10,6 +10,8 @@ const MAX_SPAN_RUN: usize = 8;
 pub struct Quotes {
     pub at: usize,
     open: Option<Quote>,
+    /// The end of the run that opened it.
+    opened_at: usize,
     line: Line,
     /// The run of backticks or tildes that ends at `at`.
     run: Option<Run>,
@@ -47,6 +49,11 @@ pub enum Ending {
 impl Quotes {
     pub fn starting_at(at: usize) -> Self {
         Self { at, ..Self::default() }
+    }
+
+    /// Goes back to read the line again, with the open span's backticks as plain text.
+    pub fn abandon_span(&mut self) {
+        *self = Self { at: self.opened_at, line: Line::Text, ..Self::default() };
     }
 
     pub fn is_open(&self) -> bool {
@@ -129,6 +136,9 @@ impl Quotes {
     fn end_run(&mut self) -> Option<Ending> {
         let run = self.run.take()?;
         let leads_line = std::mem::replace(&mut self.line, Line::Text) == Line::Margin;
+        if self.open.is_none() {
+            self.opened_at = self.at;
+        }
         match self.open {
             None if leads_line && run.length >= 3 => {
                 self.open = Some(Quote::Fence { run, is_first_line: true })

@@ -178,6 +178,14 @@ def test_a_call_in_a_span_is_text(spelling):
         assert (completion.content, completion.tool_calls, completion.problems) == (text, [], [])
 
 
+@families(lambda spelling: "```" not in spelling.call)
+@pytest.mark.parametrize(("stray", "quote"), [("`", "``"), ("``", "`"), ("` ```", "``")])
+def test_a_stray_backtick_hides_no_span(spelling, stray, quote):
+    text = f"The {stray} key: {quote}" + spelling.block().replace("\n", "") + f"{quote} calls."
+    completion = parse(spelling, text)
+    assert (completion.content, completion.tool_calls, completion.problems) == (text, [], [])
+
+
 @with_text
 @pytest.mark.parametrize("gap", ["", "\n"])
 @pytest.mark.parametrize("body", ["x", "echo `date`"])
