@@ -22,9 +22,10 @@ def _tool(name: str, **properties: Any) -> dict[str, Any]:
 
 _STRING = {"type": "string"}
 _EDIT = {"type": "object", "properties": {"oldText": _STRING, "newText": _STRING}}
+# agent-tool-parser renames some common tools and keys, such as `edit` and `query`.
 TOOLS = [
-    _tool("search", query=_STRING, folder=_STRING, limit={"type": "integer"}),
-    _tool("edit", path=_STRING, edits={"type": "array", "items": _EDIT}),
+    _tool("search", phrase=_STRING, folder=_STRING, limit={"type": "integer"}),
+    _tool("revise", path=_STRING, edits={"type": "array", "items": _EDIT}),
     _tool("write", path=_STRING, content=_STRING),
 ]
 
@@ -82,8 +83,8 @@ def write(content: str) -> Workload:
 
 
 def search(number: int = 0) -> ToolCall:
-    query = f"where the retry budget of worker {number} is read from the settings, and its default"
-    return ToolCall("search", {"query": query, "folder": "services/billing/src", "limit": 20})
+    phrase = f"where the retry budget of worker {number} is read from the settings, and its default"
+    return ToolCall("search", {"phrase": phrase, "folder": "services/billing/src", "limit": 20})
 
 
 def standard() -> dict[str, Workload]:
@@ -91,7 +92,7 @@ def standard() -> dict[str, Workload]:
     edits = [
         {"oldText": code[at : at + 90], "newText": code[at + 9 : at + 120]} for at in (4000, 7000)
     ]
-    edit = ToolCall("edit", {"path": "src/app/main.py", "edits": edits})
+    edit = ToolCall("revise", {"path": "src/app/main.py", "edits": edits})
     return {
         "small": Workload([search()]),
         "turn": Workload([edit], reasoning=prose(1200), text=prose(200)),

@@ -110,7 +110,7 @@ struct Trimmer {
 impl Output {
     pub(crate) fn new(mode: Mode, trims: [bool; 2]) -> Self {
         Self {
-            events: Vec::with_capacity(8),
+            events: Vec::with_capacity(4),
             deltas: String::with_capacity(if mode == Mode::Stream { 64 } else { 0 }),
             mode,
             region: Prose::Text,

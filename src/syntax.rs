@@ -168,8 +168,8 @@ pub enum Escapes {
 pub struct ValueSyntax {
     pub typing: Typing,
     /// The padding that the value loses at each end.
-    pub lead: String,
-    pub trail: String,
+    pub lead: Option<String>,
+    pub trail: Option<String>,
     /// Expects the closer.
     pub close: NodeId,
     /// Expects the next parameter or the call's closer.

@@ -1,9 +1,10 @@
 """The engine, set up for one format's replies."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from formats._core import Engine, Signature
-from formats.families.reply import Reply, spellings, split
+from formats.families.reply import Reply, Spellings, spellings, split
 from formats.tables import compile_tables
 
 MAX_DEPTH = 200
@@ -30,9 +31,16 @@ def opening(reply: Reply, prompt: str, turn_markers: tuple[str, ...]) -> tuple[b
         return False, "" if is_closed else header + body
     if not reply.thinking:
         return False, ""
-    turn = prompt[max([0, *(prompt.rfind(marker) for marker in turn_markers)]) :]
-    for region in spellings(reply.thinking.region):
-        opener, _, closer = split(region)
-        if turn.rfind(opener.strip()) > turn.rfind(closer.strip()):
+    turn = 0
+    for marker in turn_markers:
+        if (start := prompt.rfind(marker, turn)) > turn:
+            turn = start
+    for opener, closer in _tags(reply.thinking.region):
+        if prompt.rfind(opener, turn) > prompt.rfind(closer, turn):
             return True, ""
     return False, ""
+
+
+@cache
+def _tags(region: Spellings) -> list[tuple[str, str]]:
+    return [(opener.strip(), closer.strip()) for opener, _, closer in map(split, spellings(region))]

@@ -258,11 +258,10 @@ impl Reader {
             }
             tape.push(Token::Integer(stored));
         } else {
-            let float = text.parse().unwrap_or(f64::INFINITY);
-            if float.is_infinite() {
+            if !text.parse().is_ok_and(f64::is_finite) {
                 tape.spoil(FaultKind::Unreadable, format!("{text:.40} is too large for a float"));
             }
-            tape.push(Token::Float(stored, float));
+            tape.push(Token::Float(stored));
         }
         self.take(0, State::AfterItem)
     }

@@ -92,7 +92,7 @@ impl Kinds {
             Token::Null => Self::NULL,
             Token::Bool(_) => Self::BOOLEAN,
             Token::Integer(_) => Self::INTEGER,
-            Token::Float(..) => Self::FRACTION,
+            Token::Float(_) => Self::FRACTION,
             Token::String(_) | Token::Key(_) => Self::STRING,
             Token::Array | Token::ArrayEnd => Self::ARRAY,
             Token::Object | Token::ObjectEnd => Self::OBJECT,

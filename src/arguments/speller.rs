@@ -33,7 +33,7 @@ impl Speller {
                 self.string_offset = None;
                 self.json.push_str(if matches!(token, Token::Key(_)) { "\": " } else { "\"" });
             }
-            Token::Integer(range) | Token::Float(range, _) => self.begin(&tape.text[range.clone()]),
+            Token::Integer(range) | Token::Float(range) => self.begin(&tape.text[range.clone()]),
             Token::Null => self.begin("null"),
             Token::Bool(true) => self.begin("true"),
             Token::Bool(false) => self.begin("false"),

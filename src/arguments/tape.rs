@@ -22,7 +22,7 @@ pub enum Token {
     Null,
     Bool(bool),
     Integer(Range<usize>),
-    Float(Range<usize>, f64),
+    Float(Range<usize>),
     String(Range<usize>),
     Key(Range<usize>),
     Array,
@@ -70,10 +70,10 @@ impl Tape {
 
     #[inline]
     pub(crate) fn push(&mut self, token: Token) {
-        if self.tokens.is_empty() {
-            // One allocation each serves most calls.
-            self.tokens.reserve(32);
-            self.text.reserve(768);
+        if self.tokens.capacity() == 0 {
+            // Enough for most calls, and little enough for thousands of open streams.
+            self.tokens.reserve(16);
+            self.text.reserve(256 - self.text.len().min(256));
         }
         if let Token::Key(key) = &token {
             self.keys.push(key.clone());

@@ -86,9 +86,9 @@ impl Inline {
     #[inline]
     fn copy_until(&mut self, end: usize, cx: &Context, syntax: &ValueSyntax, draft: &mut Draft) {
         let text = &cx.input.text[self.copied..end];
-        let text = match syntax.trail.as_str() {
-            "" => text,
-            trail => (1..=trail.len())
+        let text = match &syntax.trail {
+            None => text,
+            Some(trail) => (1..=trail.len())
                 .rev()
                 .find_map(|length| text.strip_suffix(&trail[..length]))
                 .unwrap_or(text),
@@ -123,7 +123,8 @@ impl Inline {
             Verdict::Text => Ok(None),
             Verdict::Ends(walk) => {
                 let held = &cx.input.text[self.copied..marker.start];
-                draft.tape.text.push_str(held.strip_suffix(&syntax.trail).unwrap_or(held));
+                let unpadded = syntax.trail.as_ref().and_then(|trail| held.strip_suffix(trail));
+                draft.tape.text.push_str(unpadded.unwrap_or(held));
                 draft.tape.end_string();
                 Ok(Some(walk))
             }

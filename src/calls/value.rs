@@ -57,10 +57,12 @@ impl Value {
                 Phase::Inline(inline) => return inline.advance(cx, syntax, draft),
                 Phase::Padding => {
                     let rest = &input.text[self.start..];
-                    if rest.starts_with(&syntax.lead) {
-                        self.start += syntax.lead.len();
-                    } else if syntax.lead.starts_with(rest) && !input.is_finished() {
-                        return Ok(None);
+                    match &syntax.lead {
+                        Some(lead) if rest.starts_with(lead) => self.start += lead.len(),
+                        Some(lead) if lead.starts_with(rest) && !input.is_finished() => {
+                            return Ok(None);
+                        }
+                        _ => {}
                     }
                     match self.parameter(cx, syntax, draft) {
                         Some(parameter) if parameter.kinds == Kinds::STRING => self.inline(draft),

@@ -13,7 +13,7 @@ pub struct Walk {
     pub node: NodeId,
     pub at: usize,
     field_start: Option<usize>,
-    fields: [Option<Range<usize>>; 5],
+    fields: [Range<usize>; 5],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +32,7 @@ impl Walk {
     }
 
     pub fn field(&self, slot: Slot) -> Option<Range<usize>> {
-        self.fields[slot as usize].clone()
+        Some(self.fields[slot as usize].clone()).filter(|field| !field.is_empty())
     }
 
     pub fn advance(&mut self, cx: &Context) -> Stop {
@@ -65,7 +65,7 @@ impl Walk {
                     if self.at == start && *slot == Slot::Name {
                         return Stop::Mismatch;
                     }
-                    self.fields[*slot as usize] = Some(start..self.at);
+                    self.fields[*slot as usize] = start..self.at;
                     self.field_start = None;
                     self.node = *next;
                 }

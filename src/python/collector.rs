@@ -8,7 +8,9 @@ use pyo3::types::{PyList, PyString};
 use pyo3::{IntoPyObjectExt, intern};
 
 use super::ids::new_call_id;
-use super::objects::{string, value};
+use super::objects::value;
+use super::source::Source;
+use super::strings::string;
 use crate::events::{Call, Event, FaultKind, Problem, Prose, Raw};
 
 /// The classes of `formats.conversation` and `formats.completion`.
@@ -42,8 +44,6 @@ pub struct Collector {
     problems: Vec<Py<PyAny>>,
     /// The id and name of the call that has started.
     open_call: Option<(Py<PyString>, Py<PyString>)>,
-    /// A byte offset and the number of characters before it, from which to count on.
-    counted: (usize, usize),
 }
 
 enum Piece {
@@ -56,14 +56,14 @@ impl Collector {
         Self { keeps_written_ids: true, ..Self::default() }
     }
 
-    pub fn add(&mut self, py: Python<'_>, text: &str, event: Event) -> PyResult<()> {
+    pub fn add(&mut self, source: &Source, event: Event) -> PyResult<()> {
         match event {
             Event::Prose(kind, range) => self.prose(kind, range),
             Event::CallStart { .. } if self.keeps_written_ids => {}
-            Event::CallStart { name, id } => drop(self.start_call(py, &name, id.as_deref())),
+            Event::CallStart { name, id } => drop(self.start_call(source.py, &name, id.as_deref())),
             Event::Arguments(_) => {}
-            Event::CallEnd(call) => drop(self.end_call(py, text, &call)?),
-            Event::Problem(problem) => drop(self.problem(py, text, &problem)?),
+            Event::CallEnd(call) => drop(self.end_call(source, &call)?),
+            Event::Problem(problem) => drop(self.problem(source, &problem)?),
         }
         Ok(())
     }
@@ -94,27 +94,22 @@ impl Collector {
         (id.unbind(), name.unbind())
     }
 
-    pub fn end_call(&mut self, py: Python<'_>, text: &str, call: &Call) -> PyResult<Py<PyAny>> {
+    pub fn end_call(&mut self, source: &Source, call: &Call) -> PyResult<Py<PyAny>> {
         let (id, name) = self.open_call.take().unzip();
-        let call = self.call(py, text, call, id, name)?;
-        self.pieces.push(Piece::Call(call.clone_ref(py)));
+        let call = self.call(source, call, id, name)?;
+        self.pieces.push(Piece::Call(call.clone_ref(source.py)));
         Ok(call)
     }
 
-    pub fn problem(
-        &mut self,
-        py: Python<'_>,
-        text: &str,
-        problem: &Problem,
-    ) -> PyResult<Py<PyAny>> {
-        let Problem { fault, range, candidate } = problem;
+    pub fn problem(&mut self, source: &Source, problem: &Problem) -> PyResult<Py<PyAny>> {
+        let (py, Problem { fault, range, candidate }) = (source.py, problem);
         let (id, name) = self.open_call.take().unzip();
         let id = id.or_else(|| {
             (candidate.is_some() && !self.keeps_written_ids).then(|| new_call_id(py).unbind())
         });
         let candidate = match candidate {
             Some(call) => {
-                Some(self.call(py, text, call, id.as_ref().map(|id| id.clone_ref(py)), None)?)
+                Some(self.call(source, call, id.as_ref().map(|id| id.clone_ref(py)), None)?)
             }
             None => None,
         };
@@ -126,10 +121,8 @@ impl Collector {
             FaultKind::Limit => intern!(py, "limit"),
             FaultKind::StrayText => intern!(py, "stray_text"),
         };
-        let (from, characters) = if self.counted.0 <= range.start { self.counted } else { (0, 0) };
-        self.counted = (range.start, characters + text[from..range.start].chars().count());
-        let raw = string(py, &text[range.clone()]);
-        let fields = (kind, &fault.message, self.counted.1, raw, candidate, name, id);
+        let (offset, raw) = (source.characters_before(range.start), source.slice(range.clone())?);
+        let fields = (kind, &fault.message, offset, raw, candidate, name, id);
         let problem = classes(py)?.problem.call1(py, fields)?;
         self.problems.push(problem.clone_ref(py));
         Ok(problem)
@@ -137,23 +130,24 @@ impl Collector {
 
     fn call(
         &self,
-        py: Python<'_>,
-        text: &str,
+        source: &Source,
         call: &Call,
         id: Option<Py<PyString>>,
         name: Option<Py<PyString>>,
     ) -> PyResult<Py<PyAny>> {
+        let py = source.py;
         let (raw, form) = match &call.raw {
-            Raw::Json(range) => (&text[range.clone()], intern!(py, "json")),
-            Raw::Spelled(json) => (json.as_str(), intern!(py, "json")),
-            Raw::Freeform(range) => (&text[range.clone()], intern!(py, "freeform")),
+            Raw::Json(range) => (source.slice(range.clone())?, intern!(py, "json")),
+            Raw::Spelled(json) => (string(py, json), intern!(py, "json")),
+            Raw::Freeform(range) => (source.slice(range.clone())?, intern!(py, "freeform")),
         };
         let name = name.unwrap_or_else(|| string(py, &call.name).unbind());
         let id = id.or_else(|| Some(string(py, call.id.as_ref()?).unbind()));
-        classes(py)?.call.call1(py, (name, value(py, &call.arguments)?, id, string(py, raw), form))
+        classes(py)?.call.call1(py, (name, value(py, &call.arguments)?, id, raw, form))
     }
 
-    pub fn completion(&self, py: Python<'_>, text: &str) -> PyResult<Py<PyAny>> {
+    pub fn completion(&self, source: &Source) -> PyResult<Py<PyAny>> {
+        let py = source.py;
         let classes = classes(py)?;
         let (parts, calls) = (PyList::empty(py), PyList::empty(py));
         let (mut reasoning, mut content) = (Joined::Nothing, Joined::Nothing);
@@ -166,9 +160,9 @@ impl Collector {
                     continue;
                 }
                 [Piece::Prose(Prose::Text, _), ..] => {
-                    (&classes.text, &mut content, join(py, text, run))
+                    (&classes.text, &mut content, join(source, run)?)
                 }
-                _ => (&classes.reasoning, &mut reasoning, join(py, text, run)),
+                _ => (&classes.reasoning, &mut reasoning, join(source, run)?),
             };
             parts.append(class.call1(py, (&part,))?)?;
             all.add(part)?;
@@ -180,14 +174,14 @@ impl Collector {
     }
 }
 
-fn join<'py>(py: Python<'py>, text: &str, run: &[Piece]) -> Bound<'py, PyString> {
+fn join<'py>(source: &Source<'_, 'py>, run: &[Piece]) -> PyResult<Bound<'py, PyString>> {
     let slice = |piece: &Piece| match piece {
-        Piece::Prose(_, range) => &text[range.clone()],
+        Piece::Prose(_, range) => &source.text[range.clone()],
         Piece::Call(_) => "",
     };
     match run {
-        [piece] => string(py, slice(piece)),
-        _ => string(py, &run.iter().map(slice).collect::<String>()),
+        [Piece::Prose(_, range)] => source.slice(range.clone()),
+        _ => Ok(string(source.py, &run.iter().map(slice).collect::<String>())),
     }
 }
 

@@ -8,6 +8,7 @@ use super::UsageError;
 use super::collector::Collector;
 use super::parser::Parser;
 use super::signature::with_signatures;
+use super::source::Source;
 use crate::events::Mode;
 use crate::scan::Finish;
 use crate::{Limits, Opening, Syntax};
@@ -78,14 +79,14 @@ impl Engine {
 impl Engine {
     fn run(
         &self,
-        text: &Bound<'_, PyAny>,
+        given: &Bound<'_, PyAny>,
         signatures: Option<Py<PyAny>>,
         opening: Opening,
         finish: Finish,
         mode: Mode,
     ) -> PyResult<Py<PyAny>> {
-        let py = text.py();
-        let chunk = Chunk::of(text)?;
+        let py = given.py();
+        let chunk = Chunk::of(given)?;
         let text = match &chunk {
             Chunk::Text(text) => Cow::Borrowed(&**text),
             Chunk::Bytes(bytes) => simdutf8::basic::from_utf8(bytes)
@@ -98,10 +99,14 @@ impl Engine {
         })?;
         let mut collector =
             if mode == Mode::Turn { Collector::for_transcript() } else { Collector::default() };
+        let source = match &chunk {
+            Chunk::Text(Cow::Borrowed(text)) => Source::of_string(given.cast()?, text),
+            _ => Source::new(py, &text),
+        };
         for event in output.events {
-            collector.add(py, &text, event)?;
+            collector.add(&source, event)?;
         }
-        collector.completion(py, &text)
+        collector.completion(&source)
     }
 }
 

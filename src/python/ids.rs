@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyString};
 
-use super::objects::string;
+use super::strings::string;
 
 static NEXT_SEED: AtomicU64 = AtomicU64::new(0);
 

@@ -6,7 +6,8 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
-use super::objects::{string, value};
+use super::objects::value;
+use super::strings::string;
 use crate::Limits;
 use crate::arguments::read_json;
 use crate::arguments::strings::encode_json;

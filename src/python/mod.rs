@@ -11,6 +11,8 @@ mod objects;
 mod parser;
 mod recycler;
 mod signature;
+mod source;
+mod strings;
 mod tokens;
 mod vocabulary;
 

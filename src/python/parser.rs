@@ -7,9 +7,10 @@ use super::UsageError;
 use super::collector::Collector;
 use super::engine::{Chunk, Engine, detach_if_large, finish};
 use super::events::{ArgumentsDelta, CallEnd, CallStart, ReasoningDelta, TextDelta};
-use super::objects::string;
-use super::recycler::Recycler;
+use super::recycler::{empty_list, list_of};
 use super::signature::with_signatures;
+use super::source::{Counted, Source};
+use super::strings::string;
 use super::vocabulary::Vocabulary;
 use crate::events::{Event, Prose};
 use crate::scan::{self, Finish};
@@ -23,7 +24,7 @@ pub struct Parser {
     vocabulary: Option<Py<PyAny>>,
     stream: Stream,
     collector: Collector,
-    recycler: Recycler,
+    counted: Counted,
     calls_started: usize,
     is_finished: bool,
     /// Kept between calls to spare an allocation.
@@ -89,7 +90,7 @@ impl Parser {
 
     #[getter]
     fn completion(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        self.collector.completion(py, self.stream.buffer.text())
+        self.collector.completion(&Source::new(py, self.stream.buffer.text()))
     }
 }
 
@@ -106,7 +107,7 @@ impl Parser {
             signatures,
             vocabulary,
             collector: Collector::default(),
-            recycler: Recycler::default(),
+            counted: Counted::default(),
             calls_started: 0,
             is_finished: false,
             ids: Vec::new(),
@@ -158,17 +159,17 @@ impl Parser {
             _ => string(py, text).unbind(),
         };
         let events = match &output.events[..] {
-            [] => return Ok(self.recycler.empty_list(py)),
+            [] => return Ok(empty_list(py)),
             [Event::Arguments(range)] => {
                 let text = delta(&output.deltas[range.clone()]);
-                self.recycler.list_of(py, ArgumentsDelta { index: self.calls_started - 1, text })
+                list_of(py, ArgumentsDelta { index: self.calls_started - 1, text })
             }
             [Event::Prose(kind, range)] => {
                 let text = delta(&text[range.clone()]);
                 self.collector.prose(*kind, range.clone());
                 match kind {
-                    Prose::Text => self.recycler.list_of(py, TextDelta { text }),
-                    Prose::Reasoning => self.recycler.list_of(py, ReasoningDelta { text }),
+                    Prose::Text => list_of(py, TextDelta { text }),
+                    Prose::Reasoning => list_of(py, ReasoningDelta { text }),
                 }
             }
             _ => return self.take_several_events(py),
@@ -181,12 +182,13 @@ impl Parser {
     fn take_several_events<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         let (text, output) = self.stream.output();
         let (collector, events) = (&mut self.collector, PyList::empty(py));
+        let source = Source::new(py, text).counted_up_to(self.counted);
         for event in output.events.drain(..) {
             self.calls_started += usize::from(matches!(event, Event::CallStart { .. }));
             let index = self.calls_started.saturating_sub(1);
             match event {
                 Event::Prose(kind, range) => {
-                    let text = string(py, &text[range.clone()]).unbind();
+                    let text = source.slice(range.clone())?.unbind();
                     collector.prose(kind, range);
                     match kind {
                         Prose::Text => events.append(TextDelta { text }),
@@ -202,11 +204,12 @@ impl Parser {
                     text: string(py, &output.deltas[range]).unbind(),
                 }),
                 Event::CallEnd(call) => {
-                    events.append(CallEnd { index, call: collector.end_call(py, text, &call)? })
+                    events.append(CallEnd { index, call: collector.end_call(&source, &call)? })
                 }
-                Event::Problem(problem) => events.append(collector.problem(py, text, &problem)?),
+                Event::Problem(problem) => events.append(collector.problem(&source, &problem)?),
             }?;
         }
+        self.counted = source.counted();
         output.clear();
         Ok(events)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyMapping;
 
-use super::objects::string;
+use super::strings::string;
 use crate::Limits;
 use crate::arguments::{self, Kinds, Parameter, Signatures, read_json};
 

@@ -156,3 +156,14 @@ def test_json_is_written_and_read_as_python_does(value):
     assert dumps(value) == json.dumps(value, ensure_ascii=False)
     assert dumps(value, True) == json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     assert repr(loads(json.dumps(value))) == repr(loads(dumps(value))) == repr(value)
+
+
+@given(
+    st.lists(st.sampled_from(["abcdefgh", "\x7f", "é", "ÿ", "Ā", "ж", "潮汐表显", "\uffff", "🌊"]))
+)
+def test_strings_of_every_width_equal_pythons_own(runs):
+    text = "".join(runs)
+    for given_as in (str, str.encode):
+        completion = CODEC.parse(given_as(f"é.{text}.{JSON.one(text)}"))
+        assert (completion.content, calls_of(completion)[0][1]["body"]) == (f"é.{text}.", text)
+        assert completion.tool_calls[0].raw == dumps({"body": text, "size": 1})

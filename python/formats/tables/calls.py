@@ -145,8 +145,8 @@ class CallGraph:
             close = graph.choice([closer])
             value = {
                 "typing": typing,
-                "lead": before[len(before.rstrip()) :],
-                "trail": after[: len(after) - len(after.lstrip())],
+                "lead": before[len(before.rstrip()) :] or None,
+                "trail": after[: len(after) - len(after.lstrip())] or None,
                 "close": graph.choice([closer, Path((), parameters)])
                 if tagged.recovers_closers
                 else close,
