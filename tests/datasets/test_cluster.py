@@ -38,7 +38,8 @@ def test_ray_gives_the_same_records_in_the_same_order(tmp_path, command, launche
             env=environment,
             capture_output=True,
         )
-        return done.returncode, done.stderr, (tmp_path / "rejects.jsonl").read_bytes(), done.stdout
+        _, _, summary = done.stderr.partition(b"in.jsonl")
+        return done.returncode, summary, (tmp_path / "rejects.jsonl").read_bytes(), done.stdout
 
     plain = run("local")
     assert plain[0] == 1

@@ -14,6 +14,7 @@ from formats.datasets.loader import Loader
 from formats.datasets.pipeline import run
 from formats.datasets.task import Task
 from formats.datasets.workers import Workers
+from tests.datasets.failing import Failing
 from tests.datasets.samples import IMAGE, chat, jsonl, numbered, rows
 
 TO_HARMONY = Task(Loader(), Render(formats.get("harmony")))
@@ -126,12 +127,26 @@ def test_a_job_that_fails_midway_leaves_no_rows_and_no_counts():
     assert "ZeroDivisionError" in Path("out.rejects.jsonl").read_text()
 
 
-def test_workers_give_the_same_output_in_the_same_order(monkeypatch):
+@pytest.fixture
+def small_batches(monkeypatch):
     monkeypatch.setattr(workers, "SOLO_SECONDS", 0)
     monkeypatch.setattr(splitting, "CHUNK_BYTES", 2000)
     monkeypatch.setattr(task, "BATCH_BYTES", 2000)
+
+
+def test_workers_give_the_same_output_in_the_same_order(small_batches):
     Path("in.jsonl").write_bytes(numbered(1000))
     one, two = (run(TO_HARMONY, ["in.jsonl"], f"{n}.jsonl", engine=Workers(n)) for n in (1, 2))
     assert (two.done, two.refused, two.report) == (990, 10, one.report)
     for name in ("{}.jsonl", "{}.rejects.jsonl"):
         assert Path(name.format(2)).read_bytes() == Path(name.format(1)).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("how", "cause"), [("killed", "a worker died"), ("raising", "no such option")]
+)
+def test_a_failing_worker_ends_the_run_with_its_cause(small_batches, how, cause):
+    Path("in.jsonl").write_bytes(numbered(500))
+    with pytest.raises(formats.FormatsError, match=cause):
+        run(Task(Loader(), Failing(how)), ["in.jsonl"], "out.jsonl", engine=Workers(2))
+    assert os.listdir() == ["in.jsonl"]

@@ -44,6 +44,10 @@ class _Commands(click.Group):
             _fail(str(error), EXIT_USAGE)
         except FormatsError as error:
             _fail(str(error), EXIT_REFUSED)
+        except MemoryError:
+            _fail(
+                "out of memory: a record is too large, or there are too many workers", EXIT_REFUSED
+            )
         except OSError as error:
             _silence_output()
             place = f"{error.filename}: " if error.filename else ""

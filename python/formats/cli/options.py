@@ -1,7 +1,7 @@
 """Options that several commands share. Each decorator passes its command one ready argument."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ import msgspec
 
 import formats
 from formats.datasets.files import STANDARD_STREAM, find_files
+from formats.datasets.writing import check_targets
 from formats.errors import FormatsError, UsageError
 from formats.losses import KINDS, read_kinds
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+
+_TOOL_FILES = "formats.tool_files"
 
 
 def bundle(argument: str, build: Command, *options: Decorator) -> Decorator:
@@ -57,6 +60,12 @@ class Target(msgspec.Struct, frozen=True):
             return formats.get(name, **self.options)
         flag = next(p.opts[0] for p in _parameters() if p.name == "format_name")
         raise UsageError(f"name a format with {flag} or --model: `formats list` shows them")
+
+    def tokenizer(self, named: str | None) -> str | None:
+        """The tokenizer `named`, or else the model's, unless its format has one built in."""
+        return named or (
+            self.model if self.model and not self.codec().format.reply.channels else None
+        )
 
 
 def _parameters() -> list[click.Parameter]:
@@ -116,10 +125,22 @@ def read_tools(path: str) -> "Toolset":
         raise UsageError(str(error)) from None
 
 
+def _tools(context: click.Context, _: click.Parameter, path: str | None) -> "Toolset | None":
+    if path is None:
+        return None
+    context.meta[_TOOL_FILES] = find_files([path])
+    return read_tools(path)
+
+
+def check_outputs(files: Sequence[str], *outputs: str | None) -> None:
+    """Refuses to write over one of `files`, or over the file of `--tools`."""
+    check_targets([*files, *click.get_current_context().meta.get(_TOOL_FILES, ())], *outputs)
+
+
 tools_option: Decorator = click.option(
     "--tools",
     metavar="FILE",
-    callback=lambda _context, _parameter, path: None if path is None else read_tools(path),
+    callback=_tools,
     help="Tool definitions, in any provider's form.",
 )
 

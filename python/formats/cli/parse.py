@@ -9,13 +9,19 @@ from typing import Any
 import click
 import msgspec
 
-from formats.cli.options import codec_options, output_option, standard_input, tools_option
+from formats.cli.options import (
+    check_outputs,
+    codec_options,
+    output_option,
+    standard_input,
+    tools_option,
+)
 from formats.codec import Codec
 from formats.completion import Completion, Problem
 from formats.conversation import ToolCall
 from formats.datasets.files import open_input, read_text
 from formats.datasets.records import BOM
-from formats.datasets.writing import check_targets, open_output, write_lines
+from formats.datasets.writing import open_output, write_lines
 from formats.events import ArgumentsDelta, CallEnd, CallStart, Event, ReasoningDelta, TextDelta
 from formats.tools import Toolset
 
@@ -72,7 +78,7 @@ def command(
       ./generate | formats parse -f harmony --completion | jq .tool_calls
     """
     path = path or standard_input()
-    check_targets([path], output)
+    check_outputs([path, prompt] if prompt else [path], output)
     parser = codec.parser(tools=tools, prompt=read_text(prompt) if prompt else None)
 
     def steps(chunks: Iterable[str | bytes]) -> Iterator[list[Event]]:

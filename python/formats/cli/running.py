@@ -9,7 +9,7 @@ import click
 from msgspec import Struct
 
 from formats.cli import EXIT_REFUSED
-from formats.cli.options import Source, bundle, output_option
+from formats.cli.options import Source, bundle, check_outputs, output_option
 from formats.cli.terminal import counted, say
 from formats.datasets.files import STANDARD_STREAM
 from formats.datasets.jobs import Job
@@ -37,6 +37,7 @@ class Runner(Struct, frozen=True):
 
     def run(self, source: Source, job: Job, verb: str, layout: Layout | None = None) -> None:
         """Ends the command, with a summary that starts with `verb`."""
+        check_outputs([], self.output, self.rejects)
         # Rows that go to the same terminal would tear the bar.
         is_clear = not (is_stream(self.output) and sys.stdout.isatty())
         with _Display(source, has_bar=sys.stderr.isatty() and is_clear and not self.quiet) as shown:

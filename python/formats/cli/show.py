@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 import click
-from msgspec import Struct
 
 import formats
 from formats import shapes
@@ -14,19 +13,22 @@ from formats.cli import EXIT_REFUSED, views
 from formats.cli.options import (
     Source,
     Target,
+    check_outputs,
     drop_option,
     output_option,
     source_options,
     target_options,
+    tokenizer_option,
 )
+from formats.cli.sheets import Texts, Tokens
 from formats.cli.terminal import say
-from formats.cli.views import Sheet, Span
+from formats.cli.views import Sheet
 from formats.codec import Codec
 from formats.conversation import Conversation
 from formats.datasets.files import STANDARD_STREAM, display_name
 from formats.datasets.records import Record
 from formats.datasets.task import Refusal
-from formats.datasets.writing import check_targets, open_output, write_lines
+from formats.datasets.writing import open_output, write_lines
 from formats.errors import FormatsError, LoadError, UsageError
 
 _DEFAULT_FORMAT = "harmony"
@@ -37,6 +39,8 @@ _DEFAULT_FORMAT = "harmony"
 @source_options
 @drop_option
 @click.option("--prompt", is_flag=True, help="Show what the model sees next.")
+@click.option("--tokens", is_flag=True, help="Draw token borders and the loss mask.")
+@tokenizer_option
 @click.option("--html", is_flag=True, help="Write a page. So does an OUT that ends in .html.")
 @click.option("--skip", metavar="N", type=click.IntRange(0), default=0, help="Skip N records.")
 @click.option("--limit", "-n", metavar="N", type=click.IntRange(1), help="Show only N records.")
@@ -47,6 +51,8 @@ def command(
     source: Source,
     drop: frozenset[str],
     prompt: bool,
+    tokens: bool,
+    tokenizer: str | None,
     html: bool,
     skip: int,
     limit: int | None,
@@ -62,13 +68,16 @@ def command(
       formats show chats.jsonl --to json -n 1
       formats show chats.jsonl --color | less -R
       formats show session.jsonl --to antml -o session.html
+      formats show chats.jsonl --to harmony --tokens -n 1
     """
-    check_targets(source.files, output)
+    check_outputs(source.files, output)
     if html or output.lower().endswith((".html", ".htm")):
         draw = views.page
     else:
         draw = views.coloured if (_has_colour(output) if color is None else color) else views.plain
-    view = _Transcript(prompt, drop)
+    if tokenizer and not tokens:
+        raise UsageError("--tokenizer is for token borders: add --tokens")
+    view = Tokens(prompt, drop, target.tokenizer(tokenizer)) if tokens else Texts(prompt, drop)
     refused = 0
 
     def sheets() -> Iterator[Sheet]:
@@ -108,30 +117,3 @@ def _own_format(source: Source, record: Record) -> str:
 def _title(record: Record, conversation: Conversation, codec: Codec) -> str:
     known = conversation.metadata.get("id")
     return f"{record.file}:{record.line} · {'' if known is None else f'{known} · '}{codec.name}"
-
-
-class _Transcript(Struct, frozen=True):
-    prompt: bool
-    drop: frozenset[str]
-
-    def __call__(self, codec: Codec, conversation: Conversation, title: str) -> Iterator[Sheet]:
-        segments = codec.segments(conversation, self.prompt, drop=self.drop)
-        spans = [
-            # A preamble is the format's own text too, but no marker.
-            Span(each.text, each.kind, each.is_token or (each.is_marker and each.kind != "framing"))
-            for each in segments
-        ]
-        yield Sheet(title, _turns(spans, codec))
-
-
-def _turns(spans: list[Span], codec: Codec) -> list[list[Span]]:
-    """Cuts before each marker that opens a turn."""
-    format = codec.format
-    templates = (format.system, format.user, format.assistant)
-    openers = {m for m in format.turn_markers if any(t.lstrip().startswith(m) for t in templates)}
-    turns: list[list[Span]] = []
-    for span in spans:
-        if not turns or (span.is_marker and span.text in openers):
-            turns.append([])
-        turns[-1].append(span)
-    return turns

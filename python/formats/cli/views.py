@@ -59,12 +59,12 @@ def coloured(sheets: Iterable[Sheet]) -> Iterator[str]:
 
 def _paint(span: Span, index: int) -> str:
     colour, text = STYLES[span.kind].ansi, printable(span.text)
+    bold = span.is_marker or None
     if isinstance(colour, tuple):
         text, front, back = text.replace("\n", "↵\n"), _BLACK, colour[index % 2]
-        lines = [line and click.style(line, front, back) for line in text.split("\n")]
+        lines = [line and click.style(line, front, back, bold=bold) for line in text.split("\n")]
     else:
         # Pagers forget a style at the end of each line.
-        bold = span.is_marker or None
         lines = [line and click.style(line, colour, bold=bold) for line in text.split("\n")]
     return "\n".join(lines)
 

@@ -48,6 +48,7 @@ class Ray(Struct, frozen=True):
     def connected(self) -> Iterator[Any]:
         address = self.address or os.environ.get("RAY_ADDRESS") or "local"
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        os.environ.setdefault("RAY_DATA_LOG_LEVEL", "ERROR")
         if address == "local":  # Despite its name, this keeps Ray on loopback on every system.
             os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
         import ray

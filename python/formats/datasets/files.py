@@ -18,7 +18,7 @@ _REJECTS_FILE = re.compile(r"\.rejects(\.\d+)?\.jsonl$")
 def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
     """The files named, with each folder replaced by the data files under it, in name order."""
     files = []
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(each) for each in paths]:
         if path != STANDARD_STREAM and os.path.isdir(path):
             files += _files_under(path)
         elif path == STANDARD_STREAM or os.path.exists(path):

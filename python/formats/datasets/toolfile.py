@@ -12,7 +12,7 @@ from formats.tools import Toolset
 
 def read_tools(path: str) -> Toolset:
     """Reads definitions, lists of them, MCP `tools/list` results, or records that offer tools."""
-    definitions = {}
+    definitions: dict[bytes, Any] = {}
     for record in read_records(find_files([path])):
         try:
             definitions |= {msgspec.json.encode(each): each for each in _listed(record.decode())}

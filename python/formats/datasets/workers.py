@@ -3,11 +3,12 @@
 import os
 import time
 from collections.abc import Generator, Iterator
+from itertools import chain, islice
 
 from msgspec import Struct
 
 from formats.datasets.records import Piece
-from formats.datasets.task import Outcome, Task
+from formats.datasets.task import Outcome, Task, batches
 
 # About what it costs to start workers. A job that ends sooner never pays it.
 SOLO_SECONDS = 0.2
@@ -24,9 +25,15 @@ class Workers(Struct, frozen=True):
         for piece in pieces:
             yield task([piece])
             if count > 1 and time.process_time() >= handover:
-                from formats.datasets.pool import run_in_pool
+                break
+        rest = batches(pieces)
+        ahead = list(islice(rest, 2))
+        if len(ahead) < 2:
+            yield from map(task, ahead)
+        else:
+            from formats.datasets.pool import run_in_pool
 
-                yield from run_in_pool(task, pieces, count)
+            yield from run_in_pool(task, chain(ahead, rest), count)
 
 
 def _cores() -> int:

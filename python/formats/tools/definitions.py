@@ -15,12 +15,13 @@ _SCHEMA_KEYS = {
     "args_schema": "langchain",
     "parameters": "openai-responses",
 }
+_CLIENT_TYPES = (None, "function", "custom")
 _READ_KEYS = frozenset(("type", "name", "description", "strict", "required", *_SCHEMA_KEYS))
 
 
 def is_hosted(definition: Json) -> bool:
     """Whether a provider runs this tool, as it does `{"type": "web_search"}`."""
-    return definition.get("type") not in (None, "function", "custom")
+    return definition.get("type") not in _CLIENT_TYPES and "function" not in definition
 
 
 def is_definition(value: Any) -> bool:
@@ -50,6 +51,8 @@ def read_tool(definition: Any) -> Tool:
             f"a tool of type {show(definition['type'])} is no function and has no parameters "
             'to read; give a definition with a "name" and a schema'
         )
+    if (kind := definition.get("type")) not in _CLIENT_TYPES:
+        raise ToolError(f'the "type" beside a "function" must be "function", not {show(kind)}')
     body = _body(definition)
     name, description = body.get("name"), body.get("description")
     if not name or not isinstance(name, str):
@@ -62,7 +65,6 @@ def read_tool(definition: Any) -> Tool:
         raise ToolError(f"tool {show(name)}: {key} must be an object, got {show(parameters)}")
     if description is not None and not isinstance(description, str):
         raise ToolError(f"tool {show(name)}: description must be a string, got {show(description)}")
-    kind = definition.get("type")
     chat = envelope = None
     if body is not definition:
         chat = definition
