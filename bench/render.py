@@ -14,62 +14,17 @@ from bench.harness import Table, Target, race, versioned
 Json = dict[str, Any]
 
 ENGLISH = "the order was placed before the store could check which items are still in stock"
-    "the",
-    "order",
-    "was",
-    "placed",
-    "before",
-    "the",
-    "store",
-    "could",
-    "check",
-    "which",
-    "items",
-    "are",
-    "still",
-    "in",
-    "stock",
-]
 CHINESE = "订单 已经 提交 但是 商店 还没有 确认 哪些 商品 仍然 有货 请 稍等"
-    "订单",
-    "已经",
-    "提交",
-    "但是",
-    "商店",
-    "还没有",
-    "确认",
-    "哪些",
-    "商品",
-    "仍然",
-    "有货",
-    "请",
-    "稍等",
-]
 CODE = "if (a < b) { <div> </div> Vec<T> x << 2; <span>ok</span> } <=> <li> return"
-    "if",
-    "(a",
-    "<",
-    "b)",
-    "{",
-    "<div>",
-    "</div>",
-    "Vec<T>",
-    "x",
-    "<<",
-    "2;",
-    "<span>ok</span>",
-    "}",
-    "<=>",
-    "<li>",
-    "return",
-]
 CORE = ("json", "antml", "harmony")
 
 
 def prose(rng: random.Random, words: str, size: int) -> str:
     """About `size` bytes, in lines."""
     count = size * len(words.split()) // len(words.encode())
-    return "".join(rng.choice(words.split()) + rng.choice("       \n") for _ in range(count)).strip()
+    return "".join(
+        rng.choice(words.split()) + rng.choice("       \n") for _ in range(count)
+    ).strip()
 
 
 def tools(count: int) -> list[Json]:

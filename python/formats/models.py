@@ -2,8 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from os import PathLike, fspath
 
 from formats.errors import UsageError
+
+# The Qwen3 models that come as an Instruct and a Thinking model, in place of one with a switch.
+_SPLIT_QWEN3 = r"qwen-?3-(4b|30b|235b|next|vl|omni)(-.*)?"
+# The dot of a version where dots are not allowed: `3_5`, `3-5` or `3p5`.
+_DOT = r"(?<=\d)[-p](?=\d(?:$|-(?!bit)|\.gguf))"
 
 # A pattern, its format, and a model that has it. The first pattern that is found in a name
 # decides. Names are put in lower case, with `-` for each `_`, `:` and space.
@@ -16,16 +22,16 @@ _MODELS = (
     (r"deepseek-?v3\.2", "deepseek-v3.2", "deepseek-ai/DeepSeek-V3.2"),
     (r"deepseek-?(v3(?!\.\d)|r1)", "deepseek-v3", "deepseek-ai/DeepSeek-V3-0324"),
     # Hermes fine-tunes keep their base's name, but not its format.
-    (r"hermes-?(2-pro|3)", "qwen3-instruct", "NousResearch/Hermes-3-Llama-3.1-8B"),
+    (r"hermes-?(2-pro|3|4)", "qwen3-instruct", "NousResearch/Hermes-3-Llama-3.1-8B"),
     (r"qwen-?3\.8(?!b)", "qwen3.8", "Qwen/Qwen3.8-27B"),
     (r"qwen-?3\.6(?!b)", "qwen3.6", "Qwen/Qwen3.6-35B-A3B"),
     (r"qwen-?3\.5-(0\.8|2)b", "qwen3-xml", "Qwen/Qwen3.5-2B"),
     (r"qwen-?3\.5(?!b)", "qwen3.5", "Qwen/Qwen3.5-9B"),
     (r"qwen-?3-coder-next", "qwen3-coder-next", "Qwen/Qwen3-Coder-Next"),
     (r"qwen-?3-coder", "qwen3-coder", "Qwen/Qwen3-Coder-30B-A3B-Instruct"),
-    (r"qwen-?3-.*thinking|qwq", "qwen3-thinking", "Qwen/Qwen3-4B-Thinking-2507"),
+    (rf"{_SPLIT_QWEN3}-thinking|qwq", "qwen3-thinking", "Qwen/Qwen3-4B-Thinking-2507"),
     (
-        r"qwen-?3-(.*instruct-2507|(next|vl)-.*instruct)",
+        rf"{_SPLIT_QWEN3}-instruct",
         "qwen3-instruct",
         "Qwen/Qwen3-4B-Instruct-2507",
     ),
@@ -42,7 +48,7 @@ _MODELS = (
     (r"kimi-?k2-thinking", "kimi-k2-thinking", "moonshotai/Kimi-K2-Thinking"),
     (r"kimi-?k2(?!\.\d)", "kimi-k2", "moonshotai/Kimi-K2-Instruct-0905"),
     (r"llama-?4(?![.\d]*b)", "llama-4", "meta-llama/Llama-4-Scout-17B-16E-Instruct"),
-    (r"llama-?3[.-][123](?![.\d]*b)", "llama-3", "meta-llama/Llama-3.3-70B-Instruct"),
+    (r"llama-?v?3[.-][123](?![.\d]*b)", "llama-3", "meta-llama/Llama-3.3-70B-Instruct"),
     (r"mistral-(small-?4|medium-?3\.5)(?!b)", "mistral-v15", "mistralai/Mistral-Small-4-119B-2603"),
     (
         r"mistral-small-?3\.2|magistral-.*2506",
@@ -72,12 +78,14 @@ _MODELS = (
 )
 
 
-def format_of(model: str, registered: Mapping[str, str]) -> str:
+def format_of(model: str | PathLike[str], registered: Mapping[str, str]) -> str:
     """The name of the format of `model`: an id, a path or a file name.
 
     `registered` gives formats by parts of ids, and comes first. The last part of a path that
     names a known model decides, so that an owner or a folder cannot overrule the model's name.
     """
+    if isinstance(model, PathLike):
+        model = fspath(model)
     if not isinstance(model, str):
         raise UsageError(f"a model's id is text, not {type(model).__name__}")
     name = _normalised(model)
@@ -85,9 +93,10 @@ def format_of(model: str, registered: Mapping[str, str]) -> str:
         if _normalised(part) in name:
             return registered[part]
     for step in reversed(re.split(r"[/\\]", name)):
-        for pattern, format, _ in _MODELS:
-            if re.search(pattern, step):
-                return format
+        for spelling in (re.sub(_DOT, ".", step, count=1), step):
+            for pattern, format, _ in _MODELS:
+                if re.search(pattern, spelling):
+                    return format
     raise UsageError(
         f"no format is known for the model {model!r}; the nearest are {_nearest(name, registered)}."
         " If it speaks the format of one of them, give that id or the format's name"

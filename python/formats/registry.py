@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from importlib import import_module
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from formats.codec import Codec
+from formats.conversation import Envelope
 from formats.errors import LoadError, UsageError
 from formats.families.format import Format
 from formats.families.history import always
+
+if TYPE_CHECKING:
+    from formats.transcripts.detection import Signs
 
 # Each format's module in `families`, and the function there that takes its options.
 _BUILT_IN = {
@@ -56,6 +61,8 @@ _BUILT_IN = {
     "minimax-m2.5": "minimax.minimax_m2_5",
 }
 _LIMITS = ("max_depth", "max_call_bytes")
+# Options that a request's settings of the same name give, unless the caller has.
+_SETTINGS = ("reasoning_effort", "response_format")
 
 Describe = Callable[..., Format]
 
@@ -77,7 +84,7 @@ def get(name: str, **options: Any) -> Codec:
     return _cached(name, **options)
 
 
-def for_model(model: str, **options: Any) -> Codec:
+def for_model(model: str | PathLike[str], **options: Any) -> Codec:
     """The codec for a Hugging Face id, or for a fine-tune or a quantised copy named after one."""
     from formats.models import format_of
 
@@ -90,33 +97,52 @@ def register(format: Format | Describe, *, models: Iterable[str] = ()) -> None:
     `for_model` will give it for any id that holds one of `models`. Registering a name again
     replaces the earlier format.
     """
+    from formats.families.validation import try_out, validate
+
     describe = format if callable(format) else lambda: format
     described = describe()
     if not isinstance(described, Format):
         raise UsageError(f"register takes a Format, not {type(described).__name__}")
     if described.name in _BUILT_IN:
         raise UsageError(f"{described.name!r} is a built-in format: choose another name")
-    Codec(described).renderer  # noqa: B018 (a faulty description fails here, not at first use)
+    validate(described)
+    codec = Codec(described)
+    try_out(described.name, codec.render, codec.parse_transcript)
     _registered[described.name] = describe
     _registered_models.update(
         dict.fromkeys([models] if isinstance(models, str) else models, described.name)
     )
     _cached.cache_clear()
+    _signs.cache_clear()
 
 
 def detect(text: str) -> str:
     """The name of the format that `text` is a transcript in.
 
     Formats that share their turn markers all read its turns, but only the right one also reads
-    the tools, calls and results in them. So the one that leaves the least plain text wins.
+    the tools, calls and results in them. So where its signs leave a doubt, the one that leaves
+    the least plain text wins.
     """
-    plain_text = {}
-    for name in names():
-        with suppress(LoadError):
-            plain_text[name] = sum(len(m.text) for m in get(name).parse_transcript(text).messages)
-    if not plain_text:
+    from formats.transcripts.detection import candidates
+
+    likely = candidates(text, _signs()) if isinstance(text, str) else []
+    if not likely:
         raise LoadError(f"no known format has a transcript that starts {str(text)[:40]!r}")
-    return min(plain_text, key=plain_text.__getitem__)
+    return likely[0] if len(likely) == 1 else min(likely, key=partial(_plain_text, text))
+
+
+def _plain_text(text: str, name: str) -> int:
+    try:
+        return sum(len(message.text) for message in get(name).parse_transcript(text).messages)
+    except LoadError:
+        return len(text)
+
+
+@cache
+def _signs() -> list["Signs"]:
+    from formats.transcripts.detection import Signs
+
+    return [Signs(_describer(name)()) for name in names()]
 
 
 def _build(name: str, /, **options: Any) -> Codec:
@@ -128,7 +154,10 @@ def _build(name: str, /, **options: Any) -> Codec:
             raise UsageError(f"{name} has no option {option!r}{_nearest(option, defaults)}")
         if type(defaults[option]) in (bool, str) and type(value) is not type(defaults[option]):
             raise UsageError(f"{option} must be like {defaults[option]!r}, not {value!r}")
-    format = describe(**{option: options[option] for option in own if option in options})
+    describe = partial(describe, **{option: options[option] for option in own if option in options})
+    format = describe()
+    if unset := [option for option in _SETTINGS if option in own and option not in options]:
+        format = replace(format, for_request=partial(_for_request, describe, unset))
     if options.get("keep_reasoning") and format.holds_reasoning:
         format = replace(format, prompting=replace(format.prompting, keeps=always))
     codec = Codec(format, **{limit: options[limit] for limit in _LIMITS if limit in options})
@@ -138,6 +167,22 @@ def _build(name: str, /, **options: Any) -> Codec:
 
 
 _cached = lru_cache(maxsize=256, typed=True)(_build)
+
+
+def _for_request(
+    describe: Describe, unset: list[str], request: Envelope
+) -> tuple[Format | None, Envelope]:
+    from formats.shapes.settings import translate
+
+    format, rest = None, dict(request.fields)
+    for key, value in request.fields.items():
+        for option, setting in translate({key: value}, request.shape, "openai-chat")[0].items():
+            if option in unset and setting is not None:
+                with suppress(UsageError):  # The format has no such value, so it is left out.
+                    format = describe(**{option: setting})
+                    describe = partial(describe, **{option: setting})
+                    del rest[key]
+    return format, replace(request, fields=rest)
 
 
 def _describer(name: str) -> Describe:

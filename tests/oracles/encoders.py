@@ -5,7 +5,7 @@ import json
 from functools import cache
 from importlib import import_module
 
-from tests.oracles.templates import Refused
+from tests.oracles.templates import Refused, needs_python_3_11
 
 
 def with_string_arguments(messages):
@@ -62,6 +62,7 @@ def reimplementation(module, name, **config):
     """A renderer of the `renderers` package."""
 
     def render(messages, tools):
+        needs_python_3_11()
         tokenizer = _WholeTexts()
         settings = getattr(import_module("renderers.configs"), name + "Config")(**config)
         renderer = getattr(import_module(f"renderers.{module}"), name)(tokenizer, settings)

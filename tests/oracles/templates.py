@@ -15,6 +15,11 @@ class Refused(Exception):
     """The official renderer does not take this conversation."""
 
 
+def needs_python_3_11():
+    if sys.version_info < (3, 11):
+        pytest.skip("trl and renderers need Python 3.11")
+
+
 def source(name):
     """A template from trl, or with the prefix `llama.cpp/` one that `make oracles` fetches."""
     if name.startswith("llama.cpp/"):
@@ -22,6 +27,7 @@ def source(name):
         if not path.exists():
             pytest.skip("run `make oracles` to fetch this template")
     else:
+        needs_python_3_11()
         path = distribution("trl").locate_file(f"trl/chat_templates/{name}.jinja")
     return path.read_text(encoding="utf-8")
 

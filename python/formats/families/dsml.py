@@ -149,6 +149,8 @@ def v4(*, thinking: bool = False) -> Format:
         name="deepseek-v4",
         summary="DeepSeek V4: DSML, with results in the user's turn",
         reply=V4,
+        # After a user's text, this starts a result.
+        reserved=("\n\n<tool_result>",),
         heads=(head(_spelled(_V4_TOOLS, "tool_calls")),),
         results=Results("<tool_result>{content}</tool_result>", "<｜User｜>{results}", "\n\n"),
         borders={},

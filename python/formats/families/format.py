@@ -12,7 +12,7 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct
 
-from formats.conversation import Message
+from formats.conversation import Envelope, Message
 from formats.errors import UsageError
 from formats.families.declarations import Declarations
 from formats.families.history import Arrangement, HistoryRule, since_last_user
@@ -149,6 +149,9 @@ class Format(Struct, frozen=True, kw_only=True):
     # Built-in tools by the names that calls give them: those that the head offers, and all.
     builtins: tuple[str, ...] = ()
     known_builtins: tuple[str, ...] = ()
+    # Gives the format whose head and insert show a request's settings, if it has any to show, and
+    # the settings that are left. The registry sets it.
+    for_request: "Callable[[Envelope], tuple[Format | None, Envelope]] | None" = None
 
     @property
     def holds_reasoning(self) -> bool:
@@ -162,6 +165,12 @@ class Format(Struct, frozen=True, kw_only=True):
             "{reasoning}"
         )
         return before, after
+
+    @property
+    def padding_from_results_to_user(self) -> str:
+        """What alone separates them, where a prompt has results and a user's text in one turn."""
+        closer, opener = self.prompting.borders.get(("tool", "user"), ("", ""))
+        return opener if not closer and opener.isspace() else ""
 
     @property
     def generation_prompt(self) -> str:

@@ -13,6 +13,7 @@ from formats.families.declarations.harmony import HarmonyTypeScript
 from formats.families.format import Format, Head, Prompting, Results, choose, one_line
 from formats.families.history import SYSTEM_ROLES, has_calls, joined, since_last_answer
 from formats.families.reply import Calls, Channels, Json, Reply
+from formats.families.templates import TURN_SLOTS, cut
 
 REPLY = Reply(
     channels=Channels(
@@ -40,6 +41,7 @@ _CHANNELS = (
 _CALLS = "\nCalls to these tools must go to the commentary channel: 'functions'."
 _INSTRUCTIONS = "# Instructions\n\n{system}"
 _TOOLS = "# Tools\n\n## functions\n\nnamespace functions {\n\n{tools}\n} // namespace functions"
+_ANY_SETTINGS = "Knowledge cutoff: {any}"
 _BUILTINS = {"browser": ("browser.search", "browser.open", "browser.find"), "python": ("python",)}
 _EFFORTS = {effort: f"Reasoning: {effort}\n\n" for effort in ("low", "medium", "high")}
 
@@ -60,8 +62,8 @@ def harmony(
     if date is not None:
         settings += f"Current date: {one_line('date', date)}\n"
     settings += "\n" + choose("reasoning_effort", reasoning_effort, _EFFORTS)
-    if isinstance(builtin_tools, str):
-        builtin_tools = builtin_tools.replace(",", " ").split()
+    if isinstance(builtin_tools, str) or not isinstance(builtin_tools, Iterable):
+        builtin_tools = str(builtin_tools or "").replace(",", " ").split()
     offered = {name: choose("builtin_tools", name, _BUILTINS) for name in builtin_tools}
     if offered:
         from formats.families.harmony_builtins import DECLARATIONS
@@ -77,7 +79,8 @@ def harmony(
             *REPLY.stop,
             "<|startoftext|>",
         ),
-        heads=(_head(settings, formats), _head("Knowledge cutoff: {any}")),
+        # Another's response format is read as system text, which is how the model sees it.
+        heads=(_head(settings, formats), _head(_ANY_SETTINGS), _head_with_more()),
         tools=HarmonyTypeScript(),
         system=_turn("developer", _INSTRUCTIONS),
         user=_turn("user", "{user}"),
@@ -114,15 +117,22 @@ def _head(settings: str, formats: str = "") -> Head:
     )
 
 
+def _head_with_more() -> Head:
+    """Text may follow the tools."""
+    return replace(_head(_ANY_SETTINGS, "{system}"), system="", neither="")
+
+
 def _response_format(option: Mapping[str, Any]) -> str:
     """Takes OpenAI's `response_format`, or the `json_schema` in it."""
     try:
         given = option.get("json_schema", option)
         name, schema = given["name"], dumps(given["schema"], True)
+        lines = (given.get("description") or "").splitlines()
     except (AttributeError, KeyError, TypeError, ValueError):
         raise UsageError("response_format needs a `name` and a JSON `schema`") from None
-    lines = (given.get("description") or "").splitlines()
-    comment = "".join(f"// {one_line('a description', line)}\n" for line in lines)
+    comment = "".join(f"// {line}\n" for line in lines)
+    if "<|" in comment or cut(comment, TURN_SLOTS)[1]:
+        raise UsageError("a response format's description cannot hold `<|` or a slot, as `{user}`")
     # Only a string can hold `<|` or spell a slot, so both can be escaped.
     schema = re.sub(r"<(?=\|)|\{(?=[a-z])", lambda found: f"\\u{ord(found[0]):04x}", schema)
     return f"# Response Formats\n\n## {one_line('a name', name)}\n\n{comment}{schema}"

@@ -5,7 +5,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from formats._core import Signature, dumps
@@ -13,6 +13,7 @@ from formats.conversation import ToolCall
 from formats.families.format import Format, Prompting
 from formats.families.literals import LiteralWriter
 from formats.families.markup import Markup, Unwritable
+from formats.families.names import spell_name
 from formats.families.reply import SLOTS, Json, JsonEnvelope, Literals, Spellings, Tagged, spellings
 from formats.render.guard import Guard
 from formats.render.job import Job
@@ -31,13 +32,6 @@ _XTML_TYPES = {
 # Names, keys and ids like this are safe in every format.
 is_plain = re.compile(r"[A-Za-z_][\w-]*(?:\.[\w-]+)*", re.ASCII).fullmatch
 remembered = lru_cache(maxsize=4096)
-
-
-def escaped(text: str) -> str:
-    """`text` as the inside of a JSON string that has no quote and no `<`."""
-    return re.sub(
-        r"\\.|<", lambda m: {'\\"': r"\u0022", "<": r"\u003c"}.get(m[0], m[0]), dumps(text)[1:-1]
-    )
 
 
 def without_tags(value: Any) -> str:
@@ -159,7 +153,7 @@ class TaggedCalls(CallWriter):
         }
         self._other = self._compile(notation.inline or notation.json)
         self._separator = Markup(notation.separator, "call")
-        self._spell = escaped if notation.escapes_names else str
+        self._spell = partial(spell_name, notation)
         self._parameter = remembered(self._new_parameter)
         self._keeps_types = self._can_escape or (self._is_typed_by_schema and not self._prompting)
         self._python_scalars = bool(self._prompting and self._prompting.python_scalars)

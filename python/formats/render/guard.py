@@ -64,12 +64,18 @@ class Guard:
                 piece = _shield(piece, job.control)
                 if found := self._reserved.search(piece):
                     name = self._format.name
-                    cause = f"it holds {found[0]}, which {name} cannot escape there"
+                    cause = f"it holds {found[0].strip()}, which {name} cannot escape there"
                     if job.control:
                         raise Unwritable(f"{cause}, and which is ordinary text to this tokenizer")
                     raise Unwritable(cause, _USE_TOKENS)
             shielded.append(piece)
         return "".join(shielded)
+
+    def check_seam(self, out: Pieces, at: int, job: Job) -> None:
+        """Where nothing stands between two turns, their texts may spell a marker together."""
+        before, after = _nearest_content(out, range(at - 1, -1, -1)), range(at, len(out))
+        if before:
+            self.text_of([before + _nearest_content(out, after)], job)
 
     def check_head(self, pieces: Pieces, system: str, job: Job) -> None:
         text = self._format.begin + self.text_of(pieces, job)
@@ -120,6 +126,12 @@ class Guard:
                 f"in {self._format.name}, its text would be read as {other}",
                 "give them as such, or change the text",
             )
+
+
+def _nearest_content(pieces: Pieces, places: range) -> str:
+    """The first piece at `places` that is not empty, unless it is fixed text."""
+    piece = next(filter(None, map(pieces.__getitem__, places)), "")
+    return "" if isinstance(piece, Markup) else piece
 
 
 def _scanner(markers: Iterable[str]) -> Any:

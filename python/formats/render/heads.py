@@ -1,5 +1,7 @@
 """Writes what opens a conversation: its first system text, and its tools."""
 
+from functools import lru_cache
+
 from formats._core import dumps
 from formats.families.format import Format, Prompting
 from formats.families.markup import Markup
@@ -43,20 +45,23 @@ class ToolWriter:
 
 
 class HeadWriter:
-    def __init__(self, format: Format, guard: Guard, prompting: Prompting | None) -> None:
-        head = format.heads[0]
-        neither, tools = (prompting and prompting.default_heads) or (head.neither, head.tools)
-        self._guard = guard
-        # By whether there is system text, and then by whether there are tools.
-        self._templates = [
-            [Template(template, TURN_SLOTS, "framing") for template in pair]
-            for pair in ((neither, tools), (head.system, head.both))
-        ]
+    """The head, and the insert that holds the tools in a format whose head does not."""
 
-    def write(self, system: str | None, tools: Pieces, job: Job) -> list[str]:
-        pieces = self._templates[system is not None][bool(tools)].fill(
-            system=system or "", tools=tools
-        )
-        if system and self._guard.in_system(system):
-            self._guard.check_head(pieces, system, job)
-        return pieces
+    def __init__(self, format: Format, prompting: Prompting | None) -> None:
+        head, insert = format.heads[0], format.insert
+        neither, tools = (prompting and prompting.default_heads) or (head.neither, head.tools)
+        # By whether there is system text, and then by whether there are tools.
+        self._heads = [(neither, tools), (head.system, head.both)]
+        self._inserts = (insert.without_tools, insert.turn) if insert else ("", "")
+
+    def write(self, system: str | None, tools: Pieces) -> list[str]:
+        template = _compiled(self._heads[system is not None][bool(tools)])
+        return template.fill(system=system or "", tools=tools)
+
+    def insert(self, tools: Pieces) -> Template:
+        return _compiled(self._inserts[bool(tools)])
+
+
+@lru_cache(maxsize=512)
+def _compiled(template: str) -> Template:
+    return Template(template, TURN_SLOTS, "framing")

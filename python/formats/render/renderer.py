@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from formats.conversation import Conversation, Message
 from formats.families.format import Format
-from formats.families.history import has_calls
 from formats.families.markup import Markup, Unwritable
 from formats.families.templates import around
 from formats.parsing import opening
@@ -75,9 +74,7 @@ class Renderer:
         replies = {}
         for index in range(len(messages)) if only is None else only:
             if (message := messages[index]).role == "assistant":
-                previous = messages[index - 1] if index else None
-                role = "calls" if previous and has_calls(previous) else previous and previous.role
-                _, cue = writer.cue(messages[:index], role or "start")
+                _, cue = writer.cue_before(messages, index)
                 try:
                     replies[index] = self._reply(message, cue, job)
                 except FAULTS as fault:

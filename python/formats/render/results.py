@@ -6,9 +6,10 @@ from formats._core import dumps, loads
 from formats.conversation import Text, ToolCall, ToolResult
 from formats.families.format import Format
 from formats.families.markup import Unwritable
+from formats.families.names import spell_name
 from formats.families.reply import Tagged, spellings
 from formats.families.templates import RESULT_SLOTS, around
-from formats.render.calls import escaped, is_plain, remembered, without_tags
+from formats.render.calls import is_plain, remembered, without_tags
 from formats.render.guard import Guard
 from formats.render.job import Job
 from formats.render.replies import Unheld, is_builtin, route
@@ -31,8 +32,6 @@ class ResultWriter:
         self.slots = self._templates[0].slots
         self._is_numbered = not {"id", "index"}.isdisjoint(self.slots)
         self._frame = remembered(self._new_frame)
-        notation = format.reply.calls.arguments
-        self._escapes_names = isinstance(notation, Tagged) and notation.escapes_names
         closers = [around(template, "content")[1].split()[:1] for template in templates[:2]]
         tags = "|".join(re.escape(tag) for closer in closers for tag in closer)
         self._has_closer_and_tag = re.compile(rf"(?:{tags})\s*<").search
@@ -95,8 +94,10 @@ class ResultWriter:
         namespace = channel = ""
         if channels := self._format.reply.channels:
             namespace, channel = route(channels, builtin)
-        name = escaped(name) if self._escapes_names else namespace + name
-        for slot, value in (("name", name), ("id", id)):
+        notation = self._format.reply.calls.arguments
+        name = namespace + spell_name(notation, name)
+        is_escaped = isinstance(notation, Tagged) and notation.escapes_names
+        for slot, value in (("id", id),) if is_escaped else (("id", id), ("name", name)):
             if slot in self.slots and not is_plain(value) and self._is_unsafe(value):
                 raise Unwritable(
                     f"{self._format.name} cannot write the {slot} {value!r} with a result"

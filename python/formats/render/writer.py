@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from formats.conversation import Conversation, Message, Text, ToolResult
 from formats.errors import FormatsError, UsageError
 from formats.families.format import Format, Prompting
-from formats.families.history import SYSTEM_ROLES
+from formats.families.history import SYSTEM_ROLES, has_calls
 from formats.families.markup import Markup, Unwritable
 from formats.families.reply import JsonEnvelope, spellings
-from formats.families.templates import TURN_SLOTS
 from formats.losses import cannot_hold, refusal, without
 from formats.pairing import Paired, after_their_calls, in_call_order, pair
 from formats.render import accounting
@@ -49,7 +50,7 @@ class Writer:
         if "system" in self._trims:
             self._trims += ("developer",)
         self._begin = Markup(format.begin)
-        self._head = HeadWriter(format, guard, prompting)
+        self._head = HeadWriter(format, prompting)
         self._borders = compile_borders(format, prompting.borders if prompting else {})
         replies = ChannelReplyWriter if format.reply.channels else TaggedReplyWriter
         self.replies = replies(format, guard, prompting, max_depth)
@@ -61,11 +62,6 @@ class Writer:
             self.empty = self._empty_last = Markup(prompting.empty)
         if prompting and prompting.empty_last is not None:
             self._empty_last = Markup(prompting.empty_last)
-        insert = format.insert
-        self._inserts = [
-            Template(template, TURN_SLOTS, "framing")
-            for template in ((insert.without_tools, insert.turn) if insert else ())
-        ]
         calls = format.reply.calls
         notation, call = calls.arguments, spellings(calls.call)[0]
         self._needs_ids = "{id}" in call or (
@@ -83,6 +79,11 @@ class Writer:
         starts: Starts | None = None,
     ) -> list[str]:
         held = self.held(conversation, drop, report)
+        head = self._head
+        if held.envelope and self.format.for_request:
+            requested, rest = self.format.for_request(held.envelope)
+            if requested:
+                head, held = HeadWriter(requested, self._prompting), replace(held, envelope=rest)
         given = held.messages
         arranged = self._arrange(given) if self._arrange else given
         paired = self._pair(self.identified(arranged, report), report)
@@ -98,10 +99,13 @@ class Writer:
                 first, message = 1, messages[0]
                 if starts is not None:
                     starts.append((1, message))
-            out += self._head.write(self._text(message) if message else None, declared, job)
-            insert_at = self._insert_at(messages, first, declared) if self._inserts else -1
+            system = self._text(message) if message else None
+            if system and self._guard.in_system(system):
+                self._guard.check_head(self._head.write(system, declared), system, job)
+            out += head.write(system, declared)
+            insert_at = self._insert_at(messages, first, declared) if self.format.insert else -1
             if insert_at == len(messages):  # There is no user's turn to put the tools before.
-                out += self._inserts[bool(declared)].fill(tools=declared, user="")
+                out += head.insert(declared).fill(tools=declared, user="")
             borders, answered = self._borders, iter(paired.calls)
             write_reply, write_result = self.replies.write, self._results.write
             last = len(messages) - 1
@@ -119,7 +123,10 @@ class Writer:
                         blank = self._blank
                     else:
                         blank = self._empty_last if index == last else self.empty
+                    start = len(out)
                     calls = write_reply(out, message.parts, index >= shown_from, blank, job)
+                    if not border[1]:
+                        self._guard.check_seam(out, start, job)
                     previous = "calls" if calls else role
                 elif role == "tool":
                     for result in message.parts:
@@ -129,7 +136,8 @@ class Writer:
                         write_result(out, result, next(answered), job)
                         previous = role
                 elif index == insert_at:
-                    previous = self._with_insert(out, previous, message, declared, job)
+                    insert = head.insert(declared)
+                    previous = self._with_insert(out, previous, message, insert, declared, job)
                 else:
                     self._plain(out, borders[previous][role], message, job)
                     previous = role
@@ -187,6 +195,15 @@ class Writer:
         closer, opener = self._borders[previous]["assistant"]
         return closer, Markup(opener and opener + self._prompting.prefill)
 
+    def cue_before(self, messages: Sequence[Message], index: int) -> tuple[Markup, Markup]:
+        """The `cue` of the prompt for the messages before `index`."""
+        assert self._prompting
+        last = messages[index - 1] if index else None
+        if last and last.role in SYSTEM_ROLES and self._arrange:  # It may stand elsewhere.
+            last = self._arrange(messages[:index])[-1]
+        previous = ("calls" if has_calls(last) else last.role) if last else "start"
+        return self.cue(messages[:index] if self._prompting.cue else (), previous)
+
     def refusal(
         self, fault: Exception, given: Sequence[Message], message: Message | None
     ) -> FormatsError:
@@ -225,6 +242,8 @@ class Writer:
         text = self._text(message)
         out += border
         out.append(text)
+        if not border[-1]:
+            self._guard.check_seam(out, len(out) - 1, job)
         is_user = message.role == "user"
         if (self._guard.in_user if is_user else self._guard.in_system)(text):
             role = "user" if is_user else "system"
@@ -246,10 +265,15 @@ class Writer:
         )
 
     def _with_insert(
-        self, out: list[str], previous: str, message: Message, declared: Pieces, job: Job
+        self,
+        out: list[str],
+        previous: str,
+        message: Message,
+        insert: Template,
+        declared: Pieces,
+        job: Job,
     ) -> str:
         """Writes a user's turn with the tools. Gives what the next border counts it as."""
-        insert = self._inserts[bool(declared)]
         closer, opener = self._borders[previous]["user"]
         if "user" not in insert.slots:
             self._plain(out, (closer, *insert.fill(tools=declared), opener), message, job)

@@ -7,7 +7,8 @@ from msgspec import Struct
 from formats._core import dumps, loads
 from formats.conversation import Text, ToolResult
 from formats.families.format import Format
-from formats.families.reply import Tagged, spellings
+from formats.families.names import read_name
+from formats.families.reply import spellings
 from formats.families.templates import RESULT_SLOTS, any_of, around, cut
 
 
@@ -75,12 +76,8 @@ class ResultReader:
 
     def _name(self, written: str | None) -> str | None:
         reply = self._format.reply
-        notation = reply.calls.arguments
-        if written and isinstance(notation, Tagged) and notation.escapes_names:
-            return self._decoded(f'"{written}"') if "\\" in written else written
-        return (written or "").removeprefix(
-            reply.channels.namespace if reply.channels else ""
-        ) or None
+        name = read_name(reply.calls.arguments, written or "")
+        return name.removeprefix(reply.channels.namespace if reply.channels else "") or None
 
     def _spelling(self, template: str, failed: bool, is_escaped: bool) -> _Spelling:
         head, tail = around(template, "content")
@@ -90,6 +87,8 @@ class ResultReader:
             closer = around(self._format.results.section, "results")[1].strip()
             opener = cut(head, RESULT_SLOTS)[0][0].strip()
             end = self._pattern(closer) if closer else self._markers.pattern + r"|\Z"
+            if padding := self._format.padding_from_results_to_user:
+                end += "|" + padding
             pattern += rf"(?=\s*(?:{self._pattern(opener)}|{end}))"
         before, after = head.strip("\n"), head[len(head.rstrip("\n")) :]
         return _Spelling(

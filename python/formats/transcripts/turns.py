@@ -69,8 +69,11 @@ class TurnReader:
         if border := format.borders.get(("tool", "assistant")):
             resumed = border[1] + "{assistant}" + around(format.assistant, "assistant")[1]
             self._after_results = compiled([*turns, resumed])
+        elif padding := format.padding_from_results_to_user:
+            self._after_results = compiled([*turns, padding + "{user}"])
         heads = [template for head in format.heads for template in astuple(head) if template]
-        self._heads = sorted(compiled(heads), key=lambda pattern: -pattern.length)
+        # Bare system text goes first, or whitespace would be skipped as padding before an opener.
+        self._heads = sorted(compiled(heads), key=lambda head: (-head.length, bool(head.opener)))
 
     def read(self, text: str) -> list[Slot]:
         """The slots of a whole transcript, in order."""

@@ -28,7 +28,7 @@ class GemmaTools(Declarations, frozen=True):
         writer = LiteralWriter(self.syntax, "tools")
         out: list[str] = []
         for tool in tools:
-            if "{" in tool.name or tool.name.split() != [tool.name]:
+            if not set(tool.name).isdisjoint("{<`") or tool.name.split() != [tool.name]:
                 raise Unwritable(f"Gemma cannot declare the name {tool.name!r}", "rename the tool")
             out += (Markup((_CLOSER + _OPENER if out else "") + _KEYWORD, "tools"), tool.name)
             writer.value(out, self._declaration(tool))
@@ -130,13 +130,20 @@ def _standard(node: Any) -> Any:
     if isinstance(kind, str) and kind.startswith("["):  # A list, as Python prints it.
         kind = kind.strip("[]").replace("'", "").split(", ")
     if isinstance(node.get("properties"), dict):
-        node["properties"] = {name: _standard(each) for name, each in node["properties"].items()}
-        rest = {k: v for k, v in node["properties"].items() if k != "additionalProperties"}
-        if all(key in _SHOWN_AS_PROPERTIES and not value for key, value in rest.items()):
-            node |= {key: value for key, value in node.pop("properties").items() if value}
+        node["properties"] = {name: _property(each) for name, each in node["properties"].items()}
     if "items" in node:
         node["items"] = _standard(node["items"])
     if isinstance(node.get("anyOf"), list):
-        node["anyOf"] = list(map(_standard, node["anyOf"]))
+        node["anyOf"] = list(map(_property, node["anyOf"]))
     kind = [str(each).lower() for each in kind] if isinstance(kind, list) else str(kind).lower()
     return {"type": kind, **node} if kind else node
+
+
+def _property(written: Any) -> Any:
+    """Undoes `_keywords` too."""
+    node = _standard(written)
+    if isinstance(node, dict) and isinstance(node.get("properties"), dict):
+        rest = {k: v for k, v in node["properties"].items() if k != "additionalProperties"}
+        if all(key in _SHOWN_AS_PROPERTIES and not value for key, value in rest.items()):
+            node |= {key: value for key, value in node.pop("properties").items() if value}
+    return node
