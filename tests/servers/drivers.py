@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from functools import cache
 
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
 
 @dataclass
 class Reply:
@@ -24,7 +26,7 @@ class Reply:
 def tokenizer():
     from transformers import AutoTokenizer
 
-    return AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    return AutoTokenizer.from_pretrained(MODEL)
 
 
 def encode(text):
@@ -96,7 +98,7 @@ class Sglang:
         load_plugins()
         messages = [{"role": "user", "content": "Go."}]
         self.request = ChatCompletionRequest(model="m", messages=messages, tools=tools, **fields)
-        is_active = bool(tool) and (not tools or self.request.tool_choice != "none")
+        is_active = bool(tool and tools) and self.request.tool_choice != "none"
         self.calls = FunctionCallParser(self.request.tools or [], tool) if is_active else None
         self.reasoning = reasoning and ReasoningParser(
             reasoning,

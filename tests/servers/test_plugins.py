@@ -91,7 +91,7 @@ def test_the_tool_parser_works_without_our_reasoning_parser(size, server, reason
 )
 def test_a_call_with_no_place_to_go_stays_in_the_text(server, size, tool, tools, fields):
     reply = run(server(tool, JSON, tools, **fields), f"<think>Hm.</think>Hi.{CALL}", size)
-    assert reply == Reply("Hm.", 'Hi.\n{"name": "save", "arguments": {"size": 1}}')
+    assert reply == Reply("Hm.", f"Hi.{CALL}")
 
 
 @both_servers
@@ -134,9 +134,11 @@ def test_vllm_s_engine_learns_where_reasoning_ends(text, has_ended):
     assert Vllm(JSON, JSON, TOOLS).parser.is_reasoning_end(encode(text)) == has_ended
 
 
-def test_vllm_refuses_our_reasoning_parser_before_another_tool_parser():
-    with pytest.raises(formats.UsageError, match="--tool-call-parser formats-json"):
-        Vllm("pythonic", JSON, TOOLS)
+def test_sglang_can_send_reasoning_in_one_piece():
+    reasoning = Sglang(JSON, JSON, TOOLS, "<think>").reasoning
+    reasoning.detector.stream_reasoning = False
+    sent = [reasoning.parse_stream_chunk(chunk)[0] for chunk in ("a", " b", "</think>Hi", "!")]
+    assert sent == ["", "", "a b", ""]
 
 
 @both_servers

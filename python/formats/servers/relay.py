@@ -1,20 +1,20 @@
-"""What the plugins share: their names, and a parser's events in the terms of a server."""
+"""A parser's events in the terms of a server."""
 
 import logging
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from formats._core import dumps
 from formats.codec import Codec
 from formats.completion import Problem
 from formats.conversation import ToolCall
 from formats.events import ArgumentsDelta, CallEnd, Event, ReasoningDelta, TextDelta
-from formats.families.reply import spellings, split
+from formats.families.reply import Calls, Json
 from formats.tools.toolset import Tools
 from formats.wire.delivery import Delivery
-
-PREFIX = "formats-"
 
 logger = logging.getLogger("formats")
 
@@ -75,20 +75,26 @@ class Relay:
         return Step("".join(reasoning), "".join(text), calls)
 
 
-def calls_as_text(step: Step) -> None:
-    """Keeps calls that the request has no place for, as lines of JSON in the text."""
-    step.text += "".join(
-        [f"\n{dumps({'name': call.name, 'arguments': call.arguments})}" for call in step.calls]
-    )
-    step.calls = []
+class ProseRelay(Relay):
+    """For a request with no place for calls. Its client may be one that reads them itself."""
+
+    __slots__ = ()
+
+    def __init__(self, codec: Codec, prompt: str | None) -> None:
+        super().__init__(_without_calls(codec), None, prompt)
+
+    def _step(self, events: Iterable[Event]) -> Step:
+        step = super()._step(events)
+        for call in step.calls:
+            step.text += f"\n{dumps({'name': call.name, 'arguments': call.arguments})}"
+        step.calls = []
+        return step
 
 
-def reasoning_markers(codec: Codec) -> tuple[str, str]:
-    """What stands before and after reasoning. Both are empty if the format has none."""
-    if channels := codec.format.reply.channels:
-        opener = channels.channel + channels.reasoning[0] + channels.body
-        return opener, channels.end[0] + channels.start + channels.role
-    if codec.format.reply.thinking is None:
-        return "", ""
-    opener, _, closer = split(spellings(codec.format.reply.thinking.region)[0])
-    return opener.strip(), closer.strip()
+@cache
+def _without_calls(codec: Codec) -> Codec:
+    """A codec to which calls are text. Channels have no such reading: a header is never text."""
+    reply = codec.format.reply
+    if reply.channels:
+        return codec
+    return Codec(replace(codec.format, reply=replace(reply, calls=Calls((), Json()))))

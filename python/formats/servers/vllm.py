@@ -5,7 +5,7 @@ Our parser needs the whole reply and the prompt, as vLLM's own unified parsers d
 by name and has no registry for them, so `register` wraps the function that picks.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import wraps
 from typing import Any, ClassVar
 
@@ -18,24 +18,39 @@ from vllm.entrypoints.generate.base.protocol import (
 )
 from vllm.parser import ParserManager
 from vllm.parser.abstract_parser import Parser
+from vllm.parser.harmony import HarmonyParser
 from vllm.reasoning import ReasoningParser, ReasoningParserManager
+from vllm.reasoning.gptoss_reasoning_parser import GptOssReasoningParser
 from vllm.sampling_params import StructuredOutputsParams
 from vllm.tool_parsers import ToolParser, ToolParserManager
+from vllm.tool_parsers.gptoss_tool_parser import GptOssToolParser
+from vllm.tool_parsers.utils import get_function_tools
 
 from formats.codec import Codec
+from formats.conversation import ToolCall
 from formats.errors import UsageError
 from formats.registry import get, names
-from formats.servers.relay import PREFIX, Relay, Step, calls_as_text, logger, reasoning_markers
+from formats.servers.relay import ProseRelay, Relay, Step
+from formats.servers.requests import (
+    PREFIX,
+    TAIL,
+    Definitions,
+    check_flags,
+    decode,
+    definitions,
+    fitted_id,
+    is_ours,
+    limits_calls,
+    prompt_tail,
+    reasoning_markers,
+    structural_tag,
+)
 from formats.wire.delivery import arguments_json
-
-# Enough tokens to hold a generation prompt, or a marker that is spelled out.
-_TAIL = 32
 
 
 class FormatsToolParser(ToolParser):
-    """Names the format. `FormatsParser` does the parsing."""
+    """Makes the flag known. `FormatsParser` does the parsing."""
 
-    format: ClassVar[str]
     engine_based_streaming = True
     supports_required_and_named = False
 
@@ -63,7 +78,7 @@ class FormatsReasoningParser(ReasoningParser):
     def is_reasoning_end(self, input_ids: Sequence[int]) -> bool:
         if not self._closer:
             return True
-        _, closer, rest = _decode(self.model_tokenizer, input_ids[-_TAIL:]).rpartition(self._closer)
+        _, closer, rest = decode(self.model_tokenizer, input_ids[-TAIL:]).rpartition(self._closer)
         return bool(closer) and not any(marker in rest for marker in (self._opener, *self._stop))
 
 
@@ -80,6 +95,8 @@ class FormatsParser(Parser):
         self._relay: Relay | _Verbatim | None = None
         self._calls = 0
         self._reasoning_tokens = 0
+        # The tokens since the last delta, which count for whatever comes next.
+        self._held_tokens = 0
         self._uncounted_reasoning = ""
 
     def set_prompt_token_ids(self, prompt_token_ids: Sequence[int]) -> None:
@@ -92,13 +109,12 @@ class FormatsParser(Parser):
         # Markers are special tokens, which vLLM would drop from the text or pad with spaces.
         request.skip_special_tokens = request.spaces_between_special_tokens = False
         if self._needs_grammar(request):
-            choice = request.tool_choice or "auto"
-            grammar = self._codec.grammar(
+            grammar = structural_tag(
+                self._codec,
                 _tools(request),
-                choice if isinstance(choice, str) else choice.model_dump(exclude_none=True),
-                dialect="xgrammar",
-                parallel_calls=request.parallel_tool_calls is not False,
-                prompt=self._prompt(request),
+                request.tool_choice or "auto",
+                request.parallel_tool_calls,
+                self._prompt(),
             )
             request.structured_outputs = StructuredOutputsParams(structural_tag=grammar)
             setattr(request, "response_format" if hasattr(request, "messages") else "text", None)
@@ -116,11 +132,9 @@ class FormatsParser(Parser):
         step = self._start(request).finish(
             model_output, self._finish_reason(model_output_token_ids)
         )
-        if not self._takes_calls(request):
-            calls_as_text(step)
         self._uncounted_reasoning = step.reasoning
         calls = [
-            FunctionCall(id=call.id, name=call.name, arguments=arguments_json(call))
+            FunctionCall(id=self._id(call), name=call.name, arguments=arguments_json(call))
             for call in step.calls
         ]
         return step.reasoning or None, step.text or None, calls
@@ -137,53 +151,57 @@ class FormatsParser(Parser):
         if self._relay is None:
             self._prompt_ids = prompt_token_ids or self._prompt_ids
             self._relay = self._start(request)
+        self._held_tokens += len(delta_token_ids)
         if finished:
             last = self._relay.finish(delta_text, self._finish_reason(delta_token_ids))
-            return self._message(last, len(delta_token_ids), request)
+            return self._message(last, request)
         step = self._relay.feed(delta_text)
-        return None if step is None else self._message(step, len(delta_token_ids), request)
+        return None if step is None else self._message(step, request)
 
     def count_reasoning_tokens(self, token_ids: Sequence[int]) -> int:
         if text := self._uncounted_reasoning:
             return len(self.model_tokenizer.encode(text, add_special_tokens=False))
         return self._reasoning_tokens
 
-    def _message(self, step: Step, tokens: int, request: Any) -> DeltaMessage | None:
+    def _message(self, step: Step, request: Any) -> DeltaMessage | None:
         # vLLM sends every field that is set, so the empty ones are left out.
         fields: dict[str, Any] = {}
         if step.reasoning:
-            self._reasoning_tokens += tokens
+            self._reasoning_tokens += self._held_tokens
             if request.include_reasoning:
                 fields["reasoning"] = step.reasoning
-        if step.calls and not self._takes_calls(request):
-            calls_as_text(step)
+        self._held_tokens = 0
         if step.text:
             fields["content"] = step.text
         for call in step.calls:
             function = DeltaFunctionCall(name=call.name, arguments=arguments_json(call))
-            delta = DeltaToolCall(index=self._calls, id=call.id, type="function", function=function)
+            id = self._id(call)
+            delta = DeltaToolCall(index=self._calls, id=id, type="function", function=function)
             fields.setdefault("tool_calls", []).append(delta)
             self._calls += 1
         return DeltaMessage(**fields) if fields else None
 
-    def _start(self, request: Any) -> "Relay | _Verbatim":
-        # With no reasoning parser, the engine holds the whole reply to the caller's own format.
-        if self.reasoning_parser is None and _has_own_format(request):
-            return _Verbatim()
-        return Relay(self._codec, _tools(request), self._prompt(request))
+    def _id(self, call: ToolCall) -> str:
+        return fitted_id(self._codec, str(call.id))
 
-    def _prompt(self, request: Any) -> str | None:
+    def _start(self, request: Any) -> "Relay | _Verbatim":
+        if _has_own_format(request):
+            # With no reasoning parser, the engine holds the whole reply to that format.
+            return ProseRelay(self._codec, self._prompt()) if self.reasoning_parser else _Verbatim()
+        if self._takes_calls(request):
+            return Relay(self._codec, _tools(request), self._prompt())
+        return ProseRelay(self._codec, self._prompt())
+
+    def _prompt(self) -> str | None:
         if self._prompt_ids is None:
             return None
-        # A reply that is continued may have opened its reasoning long before.
-        is_continued = getattr(request, "continue_final_message", False)
-        return _decode(self.model_tokenizer, self._prompt_ids[0 if is_continued else -_TAIL :])
+        return prompt_tail(self._codec, self.model_tokenizer, self._prompt_ids)
 
     def _finish_reason(self, last_ids: Sequence[int]) -> str:
         """vLLM does not pass it on, but a reply that ended by itself ends in a stop token."""
         if not last_ids or last_ids[-1] == self.model_tokenizer.eos_token_id:
             return "stop"
-        is_stop = _decode(self.model_tokenizer, last_ids[-1:]) in self._codec.stop
+        is_stop = decode(self.model_tokenizer, last_ids[-1:]) in self._codec.stop
         return "stop" if is_stop else "length"
 
     def _takes_calls(self, request: Any) -> bool:
@@ -194,11 +212,22 @@ class FormatsParser(Parser):
             return False
         if request.tool_choice not in (None, "auto"):
             return True
-        return not _has_own_format(request) and bool(
-            self.tool_strict_level
-            or request.parallel_tool_calls is False
-            or any(tool.get("function", tool).get("strict") for tool in _tools(request))
+        if request.extract_structured_outputs() is not None:
+            return False
+        tools = _tools(request)
+        return bool(
+            tools and (self.tool_strict_level or limits_calls(tools, request.parallel_tool_calls))
         )
+
+
+class GptOssParser(FormatsParser, HarmonyParser):
+    """For gpt-oss checkpoints, whose Responses endpoint works on vLLM's own Harmony messages."""
+
+    def adjust_request(self, request: Any) -> Any:
+        is_chat = hasattr(request, "messages")
+        if not is_chat or (_has_own_format(request) and not self._needs_grammar(request)):
+            request = HarmonyParser.adjust_request(self, request)
+        return super().adjust_request(request) if is_chat else request
 
 
 class _Verbatim:
@@ -216,36 +245,24 @@ def _has_own_format(request: Any) -> bool:
     return constraint is not None and constraint.structural_tag is None
 
 
-def _tools(request: Any) -> list[dict[str, Any]]:
-    tools: Iterable[Any] = request.tools or ()
-    return [
-        tool.model_dump(exclude_none=True) for tool in tools if tool.type in ("function", "custom")
-    ]
+def _tools(request: Any) -> Definitions:
+    return definitions(get_function_tools(request.tools or ()))
 
 
-def _decode(tokenizer: Any, ids: Sequence[int]) -> str:
-    return str(tokenizer.decode(list(ids), skip_special_tokens=False))
-
-
-def _unify(paired: Any) -> Any:
-    """Our parser in place of the pair that vLLM made, if the flags name one of our formats."""
-    tool, reasoning = paired.tool_parser_cls, paired.reasoning_parser_cls
-    lead = tool or reasoning
-    if not issubclass(lead, (FormatsToolParser, FormatsReasoningParser)):
-        if reasoning and issubclass(reasoning, FormatsReasoningParser):
-            name = PREFIX + reasoning.format
-            raise UsageError(f"--reasoning-parser {name} needs --tool-call-parser {name}, or none")
-        return paired
-    if paired.__name__ == "HarmonyParser":
-        logger.warning("vLLM reads gpt-oss checkpoints with its own parser, whatever the flags say")
-        return paired
+def _unify(paired: Any, name: str) -> type[FormatsParser]:
+    """Our parser in place of the pair that vLLM made."""
+    base, tool, reasoning = FormatsParser, paired.tool_parser_cls, paired.reasoning_parser_cls
+    if paired is HarmonyParser:
+        if name != "harmony":
+            raise UsageError(f"a gpt-oss checkpoint needs {PREFIX}harmony, not {PREFIX}{name}")
+        base, tool, reasoning = GptOssParser, GptOssToolParser, GptOssReasoningParser
     settings = {
-        "format": lead.format,
+        "format": name,
         "tool_parser_cls": tool,
         "reasoning_parser_cls": reasoning,
         "tool_strict_level": paired.tool_strict_level,
     }
-    return type(FormatsParser.__name__, (FormatsParser,), settings)
+    return type(base.__name__, (base,), settings)
 
 
 def register() -> None:
@@ -263,8 +280,19 @@ def register() -> None:
     pair = ParserManager.get_parser
 
     @wraps(pair)
-    def get_parser(*args: Any, **kwargs: Any) -> Any:
-        paired = pair(*args, **kwargs)
-        return paired and _unify(paired)
+    def get_parser(
+        tool_parser_name: str | None = None,
+        reasoning_parser_name: str | None = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Any:
+        flags = tool_parser_name, reasoning_parser_name
+        ours = next(filter(is_ours, flags), None)
+        if ours is None:
+            return pair(*flags, *args, **kwargs)
+        check_flags(*flags)
+        # With a tokenizer, vLLM would try out the pair that we are about to replace.
+        paired = pair(*flags, *args, **kwargs | {"tokenizer": None})
+        return paired and _unify(paired, ours.removeprefix(PREFIX))
 
     ParserManager.get_parser = staticmethod(get_parser)

@@ -1,6 +1,5 @@
-"""The SGLang plugin: `--tool-call-parser formats-NAME` and `--reasoning-parser formats-NAME`.
+"""SGLang runs a reasoning detector first, and gives the text that it returns to a tool detector.
 
-SGLang runs a reasoning detector first, and gives the text that it returns to a tool detector.
 Both of ours read the whole reply: the first takes the reasoning, and hands the reply on unchanged.
 """
 
@@ -8,25 +7,39 @@ from typing import Any, ClassVar
 
 from sglang.srt.function_call import core_types
 from sglang.srt.function_call.base_format_detector import BaseFormatDetector
-from sglang.srt.function_call.function_call_parser import FunctionCallParser
 from sglang.srt.parser import reasoning_parser
 
 from formats.completion import Problem
-from formats.registry import get, names
-from formats.servers.relay import PREFIX, Relay, Step, calls_as_text, log_problem, reasoning_markers
+from formats.registry import get
+from formats.servers.relay import ProseRelay, Relay, Step
+from formats.servers.requests import definitions, reasoning_markers, structural_tag
 from formats.wire.delivery import arguments_json
 
-# A noncharacter. At the start of a reply that is handed on, it says that the reasoning is taken.
-_HANDED_ON = "\ufdd0"
+# Noncharacters. One starts a reply that is handed on, and says whether it begins in reasoning.
+_OPEN, _CLOSED = "\ufdd0", "\ufdd1"
+
+
+class Prompt(str):
+    """The tail of a request's prompt. Detectors share it, and learn from it why a reply ended."""
+
+    finish_reason = "stop"
 
 
 class _Parsed(str):
     """The text of a whole reply without calls, which needs no second reading."""
 
 
-class FormatsReasoningDetector(reasoning_parser.BaseReasoningFormatDetector):
+class Detector:
     format: ClassVar[str]
+    # Our hooks set it. A detector that is driven without them has to guess.
+    prompt: Prompt | None = None
 
+    @property
+    def _finish_reason(self) -> str:
+        return "stop" if self.prompt is None else self.prompt.finish_reason
+
+
+class FormatsReasoningDetector(Detector, reasoning_parser.BaseReasoningFormatDetector):
     def __init__(
         self,
         stream_reasoning: bool = True,
@@ -36,7 +49,7 @@ class FormatsReasoningDetector(reasoning_parser.BaseReasoningFormatDetector):
         previous_content: str = "",
         **ignored: Any,
     ) -> None:
-        codec = get(self.format)
+        self._codec = codec = get(self.format)
         opener, closer = reasoning_markers(codec)
         opens_by_default = bool(opener) and codec.format.generation_prompt.rstrip().endswith(opener)
         super().__init__(
@@ -48,41 +61,53 @@ class FormatsReasoningDetector(reasoning_parser.BaseReasoningFormatDetector):
             previous_content=previous_content,
             reasoning_default="enable_thinking" if opens_by_default else "explicit_enable_thinking",
         )
-        # SGLang gives no prompt, only whether to expect reasoning. Channels say so themselves.
-        opening = opener if self.in_reasoning and not codec.format.reply.channels else ""
         self._hands_on = tool_call_parser_active
+        self._relay: Relay | None = None
+        # Channels say for themselves where reasoning is.
+        self._lead = _OPEN if self.in_reasoning and not codec.format.reply.channels else _CLOSED
         # The tool detector meets the same problems, and logs them.
         self._problems: list[Problem] = []
-        report = self._problems.append if self._hands_on else log_problem
-        self._relay = Relay(codec, None, opening, report)
-        self._lead = _HANDED_ON + ("1" if opening else "0")
+        self._unsent: list[str] = []
 
     def detect_and_parse(self, text: str) -> Any:
-        step = self._relay.finish(text, "stop")
-        if self._hands_on and (step.calls or self._problems):
-            return reasoning_parser.StreamingParseResult(self._lead + text, step.reasoning)
-        calls_as_text(step)
-        return reasoning_parser.StreamingParseResult(_Parsed(step.text), step.reasoning)
+        step = self._start().finish(text, self._finish_reason)
+        text = self._lead + text if step.calls or self._problems else _Parsed(step.text)
+        return reasoning_parser.StreamingParseResult(text, step.reasoning)
 
     def parse_streaming_increment(self, new_text: str) -> Any:
-        return self._result(self._relay.feed(new_text), new_text)
+        step = (self._relay or self._start()).feed(new_text)
+        if step and not self.stream_reasoning:
+            self._unsent.append(step.reasoning)
+            step.reasoning = self._take_unsent() if step.text or step.calls else ""
+        return self._result(step, new_text)
 
     def finish(self) -> Any:
-        return self._result(self._relay.finish("", "stop"), "")
+        step = (self._relay or self._start()).finish("", self._finish_reason)
+        step.reasoning = self._take_unsent() + step.reasoning
+        return self._result(step, "")
+
+    def _start(self) -> Relay:
+        guess = self.think_start_token if self._lead == _OPEN else ""
+        prompt = guess if self.prompt is None else self.prompt
+        if self._hands_on:
+            self._relay = Relay(self._codec, None, prompt, self._problems.append)
+        else:
+            self._relay = ProseRelay(self._codec, prompt)
+        return self._relay
+
+    def _take_unsent(self) -> str:
+        reasoning, self._unsent = "".join(self._unsent), []
+        return reasoning
 
     def _result(self, step: Step | None, raw: str) -> Any:
         if self._hands_on:
             text, self._lead = self._lead + raw, ""
-            return reasoning_parser.StreamingParseResult(text, step and step.reasoning)
-        if step is None:
-            return reasoning_parser.StreamingParseResult()
-        calls_as_text(step)
-        return reasoning_parser.StreamingParseResult(step.text, step.reasoning)
+        else:
+            text = step.text if step else ""
+        return reasoning_parser.StreamingParseResult(text, step and step.reasoning)
 
 
-class FormatsDetector(BaseFormatDetector):
-    format: ClassVar[str]
-
+class FormatsDetector(Detector, BaseFormatDetector):
     def __init__(self) -> None:
         super().__init__()
         self._codec = get(self.format)
@@ -94,18 +119,19 @@ class FormatsDetector(BaseFormatDetector):
 
     @classmethod
     def parses_without_tools(cls) -> bool:
-        return True
+        return get(cls.format).format.reply.channels is not None
 
     def has_tool_call(self, text: str) -> bool:
         """Whether the text needs reading. If not, SGLang sends it as it is."""
         if isinstance(text, _Parsed):
             return False
-        completion = self._codec.parse(text, prompt="")
-        return text.startswith(_HANDED_ON) or completion.content.strip() != text.strip()
+        return text.startswith((_OPEN, _CLOSED)) or (
+            self._codec.parse(text, prompt=self.prompt or "").content.strip() != text.strip()
+        )
 
     def detect_and_parse(self, text: str, tools: list[Any]) -> Any:
         relay, text = self._start(text, tools)
-        return self._result(relay.finish(text, "stop"), tools, is_last=True)
+        return self._result(relay.finish(text, self._finish_reason), is_last=True)
 
     def parse_streaming_segments(self, new_text: str, tools: list[Any]) -> list[Any]:
         if self._relay is None:
@@ -114,7 +140,7 @@ class FormatsDetector(BaseFormatDetector):
             self._relay, new_text = self._start(new_text, tools)
         step = self._relay.feed(new_text)
         if step and (step.text or step.calls or self._keeps_reasoning):
-            return [self._result(step, tools)]
+            return [self._result(step)]
         return []
 
     def parse_streaming_increment(self, new_text: str, tools: list[Any]) -> Any:
@@ -122,9 +148,8 @@ class FormatsDetector(BaseFormatDetector):
         return results[0] if results else core_types.StreamingParseResult()
 
     def finish(self, tools: list[Any]) -> Any:
-        # SGLang does not say why the reply ended.
-        step = self._relay.finish("", "stop") if self._relay else Step()
-        return self._result(step, tools, is_last=True)
+        step = self._relay.finish("", self._finish_reason) if self._relay else Step()
+        return self._result(step, is_last=True)
 
     def supports_structural_tag(self) -> bool:
         """This is about the older kind of tag, which is built from `structure_info`."""
@@ -145,26 +170,22 @@ class FormatsDetector(BaseFormatDetector):
     ) -> Any:
         from xgrammar import StructuralTag
 
-        grammar = self._codec.grammar(
-            _definitions(tools or []),
-            tool_choice if isinstance(tool_choice, str) else tool_choice.model_dump(),
-            dialect="xgrammar",
-            parallel_calls=parallel_tool_calls is not False,
-            prompt=None if thinking_mode else "",
-        )
-        return StructuralTag.model_validate_json(grammar)
+        guess = None if thinking_mode else ""
+        prompt = guess if self.prompt is None else self.prompt
+        offered = definitions(tools or ())
+        tag = structural_tag(self._codec, offered, tool_choice, parallel_tool_calls, prompt)
+        return StructuralTag.model_validate_json(tag)
 
     def _start(self, text: str, tools: list[Any]) -> tuple[Relay, str]:
-        opening, self._calls = "", 0
-        if text.startswith(_HANDED_ON):
-            self._keeps_reasoning = False
-            opening = reasoning_markers(self._codec)[0] if text[1:2] == "1" else ""
-            text = text[2:]
-        return Relay(self._codec, _definitions(tools), opening), text
-
-    def _result(self, step: Step, tools: list[Any], is_last: bool = False) -> Any:
+        guess = reasoning_markers(self._codec)[0] if text.startswith(_OPEN) else ""
+        prompt, self._calls = guess if self.prompt is None else self.prompt, 0
+        if text.startswith((_OPEN, _CLOSED)):
+            text, self._keeps_reasoning = text[1:], False
         if not tools:
-            calls_as_text(step)
+            return ProseRelay(self._codec, prompt), text
+        return Relay(self._codec, definitions(tools), prompt), text
+
+    def _result(self, step: Step, is_last: bool = False) -> Any:
         calls = [
             core_types.ToolCallItem(
                 tool_index=index, name=call.name, parameters=arguments_json(call)
@@ -182,17 +203,3 @@ class FormatsDetector(BaseFormatDetector):
         if self._is_reasoning and (step.text or step.calls or is_last):
             text, self._is_reasoning = text + reasoning_markers(self._codec)[1], False
         return text
-
-
-def _definitions(tools: list[Any]) -> list[dict[str, Any]]:
-    return [tool.model_dump(exclude_none=True) for tool in tools]
-
-
-def register() -> None:
-    """The entry point."""
-    for name in names():
-        for registry, base in (
-            (FunctionCallParser.ToolCallParserEnum, FormatsDetector),
-            (reasoning_parser.ReasoningParser.DetectorMap, FormatsReasoningDetector),
-        ):
-            registry[PREFIX + name] = type(base.__name__, (base,), {"format": name})
