@@ -1,7 +1,7 @@
 """Times our code beside its peers.
 
 A benchmark is a module of this folder with a function `run()` that yields `Table`s. It checks
-each side's output before timing it. `python -m bench NAME` prints one benchmark's tables, and
+each side's output before timing it. `python -m bench NAME` prints and saves its tables, and
 `make bench` runs them all and writes the results page.
 """
 
@@ -9,7 +9,9 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 
+RESULTS = Path(__file__).parent / "results"
 ROUNDS = 7
 
 
@@ -21,6 +23,8 @@ class Target:
     measured: float
     at_least: float | None = None
     at_most: float | None = None
+    # Its label in the plot, if it has a bar there.
+    headline: str | None = None
 
     @property
     def is_met(self) -> bool:

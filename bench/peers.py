@@ -30,15 +30,28 @@ class Side:
     tokens: int = 1
 
 
-def our_stream(codec: formats.Codec, text: str) -> Side:
+def our_stream(codec: formats.Codec, text: str, prompt: str | None = None) -> Side:
     tools, tokens = formats.Toolset(TOOLS), pieces(text)
-    prompt = None if codec.parse("a").content == "a" or codec.format.reply.channels else ""
 
     def run() -> Any:
         parser = codec.parser(tools, prompt)
         for token in tokens:
             parser.feed(token)
         parser.finish()
+        return parser
+
+    return Side(run, _ours(run().completion), len(tokens))
+
+
+def our_kept_stream(codec: formats.Codec, text: str) -> Side:
+    """A caller that keeps every event, so that none can be used again."""
+    tools, tokens = formats.Toolset(TOOLS), pieces(text)
+
+    def run() -> Any:
+        parser, events = codec.parser(tools), []
+        for token in tokens:
+            events += parser.feed(token)
+        events += parser.finish()
         return parser
 
     return Side(run, _ours(run().completion), len(tokens))

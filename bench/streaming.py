@@ -1,6 +1,6 @@
 """Streaming from Python, with events built."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from statistics import geometric_mean
 
 import formats
@@ -13,6 +13,7 @@ DSML = "deepseek-v4"
 RECIPE, TRANSFORMERS, HARMONY = map(
     versioned, ("deepseek-recipe", "transformers", "openai-harmony")
 )
+KEPT = "`json`, with every event kept in a list"
 METHOD = (
     "One parser is made, fed pieces of four characters and finished, with every event built. "
     f"deepseek-recipe reads the very same text as `{DSML}`."
@@ -32,10 +33,13 @@ def per_token(workload: Workload, sides: Mapping[str, peers.Side]) -> dict[str, 
     return {name: seconds[name] / side.tokens * 1e9 for name, side in sides.items()}
 
 
-def ours(workload: Workload, names: tuple[str, ...] | list[str]) -> dict[str, peers.Side]:
+def ours(
+    workload: Workload, names: Iterable[str], prompt: str | None = None
+) -> dict[str, peers.Side]:
     codecs = {f"`{name}`": formats.get(name) for name in names}
     return {
-        label: peers.our_stream(codec, workload.spelled(codec)) for label, codec in codecs.items()
+        label: peers.our_stream(codec, workload.spelled(codec), prompt)
+        for label, codec in codecs.items()
     }
 
 
@@ -56,16 +60,15 @@ def beside_peers() -> Table:
     workloads, columns = standard(), []
     for workload in workloads.values():
         texts = {name: workload.spelled(formats.get(name)) for name in CORE}
-        sides = with_recipe(workload) | {
-            f"{HARMONY}, `harmony`": peers.harmony_stream(texts["harmony"])
-        }
+        sides = {KEPT: peers.our_kept_stream(formats.get("json"), texts["json"])}
+        sides |= with_recipe(workload)
+        sides[f"{HARMONY}, `harmony`"] = peers.harmony_stream(texts["harmony"])
         for name, text in texts.items():
             sides[f"{TRANSFORMERS}, `{name}`"] = peers.transformers_stream(name, text)
         columns.append(per_token(workload, sides))
 
-    targets = [
-        Target("deepseek-recipe ÷ ours, in the worst cell", worst_ratio(columns), at_least=4)
-    ]
+    claim, headline = "deepseek-recipe ÷ ours, in the worst cell", "Streaming: deepseek-recipe"
+    targets = [Target(claim, worst_ratio(columns), at_least=4, headline=headline)]
     for name in CORE:
         rivals = [side for side in columns[0] if side.endswith(f", `{name}`")]
         ratios = [min(each[side] for side in rivals) / each[f"`{name}`"] for each in columns]
@@ -93,8 +96,17 @@ def on_unusual_input() -> Table:
 
 def by_family() -> Table:
     workloads = standard()
-    columns = [per_token(each, ours(each, formats.names())) for each in workloads.values()]
+    replies = {}
+    for name in formats.names():
+        replies.setdefault(formats.get(name).format.reply, name)
+    columns = [per_token(each, ours(each, replies.values(), "")) for each in workloads.values()]
     slowest = max(max(column.values()) / column["`json`"] for column in columns)
     targets = [Target("Slowest format ÷ `json`, in the worst cell", slowest, at_most=1.5)]
     title = "Streaming by format, ns per token"
-    return Table(title, "As above.", list(workloads), as_rows(columns), targets)
+    return Table(
+        title,
+        "As above, with a `prompt`. Formats whose replies are alike stand once.",
+        list(workloads),
+        as_rows(columns),
+        targets,
+    )

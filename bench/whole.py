@@ -14,6 +14,7 @@ from bench.workloads import TOOLS, Workload, standard, unusual
 
 CORE = ("json", "antml", "harmony")
 JITER = f"{versioned('jiter')}, the arguments alone"
+HEADLINE = "Whole completions: the fastest peer"
 METHOD = (
     "One call, with a prepared `Toolset`. A dash is a peer that returned wrong calls. "
     "deepseek-recipe reads DSML, and stands as a peer of `antml`, which has the same shape."
@@ -28,7 +29,7 @@ def run() -> Iterator[Table]:
     overhead = max(each[f"`{name}`"] / each[JITER] for each in long for name in CORE)
     targets = [
         Target("Fastest correct peer ÷ ours, in the worst cell", min(ratios), at_least=3),
-        Target("The same, geometric mean", geometric_mean(ratios), at_least=8),
+        Target("The same, geometric mean", geometric_mean(ratios), at_least=8, headline=HEADLINE),
         Target("Ours ÷ jiter from 32 KB up, in the worst cell", overhead, at_most=2.5),
     ]
     yield table("Whole completions, µs", columns, targets)

@@ -61,7 +61,7 @@ impl Parser {
         let vocabulary = &vocabulary.get().0;
         // All ids are checked first, so that a wrong one leaves the parser as it was.
         self.ids.clear();
-        let mut check = |id: Bound<PyAny>| PyResult::Ok(self.ids.push(known_id(&id, vocabulary)?));
+        let mut check = |id: Bound<PyAny>| known_id(&id, vocabulary).map(|id| self.ids.push(id));
         match ids.cast::<PyList>() {
             Ok(list) => list.iter().try_for_each(check)?,
             Err(_) => {

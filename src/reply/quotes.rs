@@ -155,11 +155,12 @@ impl Quotes {
                 self.open = Some(Quote::Span { length });
                 return self.close_if(run.length == length);
             }
-            Some(Quote::Fence { run: fence, .. }) => {
-                if leads_line && run.byte == fence.byte && run.length >= fence.length {
-                    self.line = Line::ClosingFence;
-                }
+            Some(Quote::Fence { run: fence, .. })
+                if leads_line && run.byte == fence.byte && run.length >= fence.length =>
+            {
+                self.line = Line::ClosingFence
             }
+            Some(Quote::Fence { .. }) => {}
         }
         None
     }

@@ -37,8 +37,8 @@ impl Vocabulary {
             if let Some(Some(entry)) = new.tokens.get_mut(id as usize) {
                 entry.is_control = true;
             }
-            let text = new.token(id).map(|(bytes, _)| Box::from(bytes));
-            new.controls.extend(text.filter(|text: &Box<[u8]>| !text.is_empty()));
+            let text = new.token(id).map(|(bytes, _)| bytes).filter(|bytes| !bytes.is_empty());
+            new.controls.extend(text.map(Box::from));
         }
         new.controls.sort_unstable();
         new.control_starts = new.controls.iter().map(|text| text[0]).collect();
