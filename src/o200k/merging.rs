@@ -1,21 +1,18 @@
 //! Byte-pair encoding of one word.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use super::ranks::{RANKS, Ranks, mix, pack};
+use super::ranks::{NO_RANK, RANKS, Ranks, mix, pack};
 
 const RECENT_BITS: u32 = 14;
-const NO_RANK: u32 = u32::MAX;
+/// A longer word is merged this many bytes at a time.
+const WINDOW: usize = 2048;
 
 pub(super) struct Merger {
     ranks: &'static Ranks,
     /// Short words and their ids. Text repeats its words, so most are found here.
     recent: Vec<Recent>,
-    /// By the offset in the word at which each starts.
+    /// By the offset at which each starts.
     parts: Vec<Part>,
-    /// A pair's rank above its offset, so that the leftmost of the lowest comes first.
-    pairs: BinaryHeap<Reverse<u64>>,
+    pairs: Tournament,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -31,20 +28,19 @@ struct Recent {
 struct Part {
     previous: usize,
     end: usize,
-    /// The rank of this part joined with the next.
-    pair: u32,
+    id: u32,
 }
 
 impl Merger {
     pub fn new() -> Self {
         let recent = vec![Recent::default(); 1 << RECENT_BITS];
-        Self { ranks: &RANKS, recent, parts: Vec::new(), pairs: BinaryHeap::new() }
+        Self { ranks: &RANKS, recent, parts: Vec::new(), pairs: Tournament(Vec::new()) }
     }
 
     #[inline]
     pub fn encode(&mut self, word: &[u8], ids: &mut Vec<u32>) {
         if word.len() > 16 {
-            return self.merge(word, ids);
+            return self.merge_in_windows(word, ids);
         }
         let (head, tail) = word.split_at(word.len().min(8));
         let (key, length) = ([pack(head), pack(tail)], word.len() as u8);
@@ -63,52 +59,101 @@ impl Merger {
         }
     }
 
+    /// Ids are a word's encoding if each two neighbours are the encoding of their own bytes. So
+    /// two encodings that overlap by a token join up, and a window need only start far enough
+    /// back that it finds its first token again.
+    fn merge_in_windows(&mut self, word: &[u8], ids: &mut Vec<u32>) {
+        let (first, mut done) = (ids.len(), 0);
+        while done < word.len() {
+            let (mut start, end) = (done, word.len().min(done + WINDOW));
+            let mut kept = ids.len();
+            for overlap in (1..).map(|power| 1 << power) {
+                let back = kept.saturating_sub(overlap).max(first);
+                start -=
+                    ids[back..kept].iter().map(|&id| self.ranks.token(id).len()).sum::<usize>();
+                kept = back;
+                let before = ids.get(kept).copied();
+                ids.truncate(kept);
+                self.merge(&word[start..end], ids);
+                if start == 0 || before == Some(ids[kept]) {
+                    break;
+                }
+            }
+            done = end;
+        }
+    }
+
     fn merge(&mut self, word: &[u8], ids: &mut Vec<u32>) {
-        if let Some(id) = self.ranks.get(word) {
+        let Self { ranks, parts, pairs, .. } = self;
+        if let id @ ..NO_RANK = ranks.get(word) {
             return ids.push(id);
         }
-        self.parts.clear();
-        let byte = |at: usize| Part { previous: at.wrapping_sub(1), end: at + 1, pair: NO_RANK };
-        self.parts.extend((0..word.len()).map(byte));
-        (0..word.len()).for_each(|start| self.offer(word, start));
+        parts.clear();
+        parts.extend(word.iter().enumerate().map(|(at, &byte)| Part {
+            previous: at.wrapping_sub(1),
+            end: at + 1,
+            id: ranks.get(&[byte]),
+        }));
+        pairs.start(word.len(), word.windows(2).map(|pair| ranks.get(pair)));
 
-        while let Some(Reverse(pair)) = self.pairs.pop() {
-            let (rank, start) = ((pair >> 40) as u32, (pair % (1 << 40)) as usize);
-            let Part { previous, end: middle, pair: current } = self.parts[start];
-            if current != rank {
-                continue;
-            }
-            let end = self.parts[middle].end;
-            self.parts[middle].pair = NO_RANK;
-            self.parts[start].end = end;
-            if let Some(next) = self.parts.get_mut(end) {
+        while let (id @ ..NO_RANK, start) = pairs.lowest() {
+            let Part { previous, end: middle, .. } = parts[start];
+            let end = parts[middle].end;
+            parts[start] = Part { previous, end, id };
+            let with_next = parts.get_mut(end).map_or(NO_RANK, |next| {
                 next.previous = start;
-            }
-            self.offer(word, start);
+                ranks.get(&word[start..next.end])
+            });
             if start > 0 {
-                self.offer(word, previous);
+                pairs.set(previous, ranks.get(&word[previous..end]));
             }
+            pairs.set(middle, NO_RANK);
+            pairs.set(start, with_next);
         }
 
         let mut start = 0;
-        while let Some(&Part { end, .. }) = self.parts.get(start) {
-            ids.push(self.ranks.get(&word[start..end]).expect("bytes and merges are tokens"));
+        while let Some(&Part { end, id, .. }) = parts.get(start) {
+            ids.push(id);
             start = end;
         }
-        // One huge word must not hold its memory for the thread's lifetime.
-        self.parts.clear();
-        self.parts.shrink_to(1024);
-        self.pairs.shrink_to(1024);
+    }
+}
+
+/// The rank of each part joined with the next, in a tree whose root is the leftmost of the lowest.
+/// Unlike a heap's, its branches do not depend on the ranks, so none is mispredicted.
+struct Tournament(Vec<u64>);
+
+impl Tournament {
+    #[inline]
+    fn start(&mut self, size: usize, ranks: impl Iterator<Item = u32>) {
+        let nodes = &mut self.0;
+        nodes.clear();
+        nodes.resize(size, 0);
+        nodes.extend(ranks.chain([NO_RANK]).enumerate().map(|(at, rank)| Self::entry(at, rank)));
+        for node in (1..size).rev() {
+            nodes[node] = nodes[2 * node].min(nodes[2 * node + 1]);
+        }
     }
 
-    /// Queues the part at `start` and the next one, if together they are a token.
     #[inline]
-    fn offer(&mut self, word: &[u8], start: usize) {
-        let next = self.parts.get(self.parts[start].end);
-        let rank = next.and_then(|next| self.ranks.get(&word[start..next.end]));
-        self.parts[start].pair = rank.unwrap_or(NO_RANK);
-        if let Some(rank) = rank {
-            self.pairs.push(Reverse(u64::from(rank) << 40 | start as u64));
+    fn lowest(&self) -> (u32, usize) {
+        ((self.0[1] >> 40) as u32, (self.0[1] % (1 << 40)) as usize)
+    }
+
+    #[inline]
+    fn set(&mut self, at: usize, rank: u32) {
+        let nodes = &mut self.0[..];
+        let (mut node, mut lowest) = (nodes.len() / 2 + at, Self::entry(at, rank));
+        while node > 1 {
+            nodes[node] = lowest;
+            lowest = lowest.min(nodes[node ^ 1]);
+            node /= 2;
         }
+        nodes[1] = lowest;
+    }
+
+    #[inline]
+    fn entry(at: usize, rank: u32) -> u64 {
+        u64::from(rank) << 40 | at as u64
     }
 }

@@ -1,7 +1,7 @@
 //! OpenAI's `o200k_base` vocabulary, which Harmony extends with control tokens.
 //!
-//! The ranks come from a crate. The encoder is ours, because those of the crates either take
-//! hundreds of milliseconds to build their tables or are several times slower.
+//! The ranks come from `tiktoken-rs`, through `build.rs`. The encoder is ours, because those of
+//! the crates are several times slower, both to start and to run.
 
 mod merging;
 mod ranks;
@@ -10,7 +10,7 @@ mod words;
 use std::cell::RefCell;
 
 use merging::Merger;
-pub use ranks::tokens;
+pub use ranks::{TOKEN_COUNT, tokens};
 
 thread_local! {
     static MERGER: RefCell<Merger> = RefCell::new(Merger::new());

@@ -2,55 +2,114 @@
 
 use std::sync::LazyLock;
 
-use splintr_vocab_o200k::O200K_BASE_VOCAB_PACKED as PACKED;
+/// Each token after its length, in the order of their ranks.
+const PACKED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/o200k_base"));
+
+pub const TOKEN_COUNT: usize = 199_998;
+
+const RANK_BITS: u32 = 18;
+/// The rank of what is no token. It is above all others.
+pub(super) const NO_RANK: u32 = (1 << RANK_BITS) - 1;
 
 const SLOT_BITS: u32 = 19;
-/// A slot holds where its entry starts in `PACKED`. Its upper bits hold more of the hash, so that
-/// most misses touch nothing else.
-const OFFSET_BITS: u32 = 22;
-const OFFSET_MASK: u32 = (1 << OFFSET_BITS) - 1;
-/// `PACKED` opens with a magic word and a count.
-const FIRST_ENTRY: usize = 12;
-
-const _: () = assert!(PACKED.len() <= OFFSET_MASK as usize);
+const EMPTY: u32 = u32::MAX;
+const SIEVE_BITS: u32 = 21;
 
 pub(super) static RANKS: LazyLock<Ranks> = LazyLock::new(Ranks::new);
 
-/// An open-addressed index into the embedded data, which is never copied.
-pub(super) struct Ranks(Vec<u32>);
+pub(super) struct Ranks {
+    /// Open-addressed. A slot holds a rank below more bits of the hash, which tell most apart.
+    slots: Vec<u32>,
+    /// A bit for each token's hash. It fits the processor's cache, and stops most misses.
+    sieve: Vec<u64>,
+    /// Where each token's length stands in `PACKED`.
+    offsets: Vec<u32>,
+    /// The ranks of single bytes, and of pairs of them, with which every merge starts.
+    bytes: [u32; 256],
+    pairs: Vec<u32>,
+}
 
 impl Ranks {
     fn new() -> Self {
-        let mut slots = vec![0; 1 << SLOT_BITS];
-        for (offset, token) in entries() {
-            let (mut slot, tag) = place(token);
-            while slots[slot] != 0 {
+        let mut new = Self {
+            slots: vec![EMPTY; 1 << SLOT_BITS],
+            sieve: vec![0; (1 << SIEVE_BITS) / 64],
+            offsets: offsets().map(|offset| offset as u32).collect(),
+            bytes: [NO_RANK; 256],
+            pairs: vec![NO_RANK; 1 << 16],
+        };
+        for (rank, token) in (0..).zip(tokens()) {
+            let Place { mut slot, tag, bit } = Place::of(token);
+            while new.slots[slot] != EMPTY {
                 slot = (slot + 1) % (1 << SLOT_BITS);
             }
-            slots[slot] = tag | offset as u32;
+            new.slots[slot] = tag | rank;
+            new.sieve[bit / 64] |= 1 << (bit % 64);
+            match *token {
+                [byte] => new.bytes[usize::from(byte)] = rank,
+                [a, b] => new.pairs[usize::from(u16::from_le_bytes([a, b]))] = rank,
+                _ => {}
+            }
         }
-        Self(slots)
+        new
+    }
+
+    #[inline(always)]
+    pub fn get(&self, bytes: &[u8]) -> u32 {
+        match *bytes {
+            [byte] => self.bytes[usize::from(byte)],
+            [a, b] => self.pairs[usize::from(u16::from_le_bytes([a, b]))],
+            _ => self.search(bytes),
+        }
     }
 
     #[inline]
-    pub fn get(&self, bytes: &[u8]) -> Option<u32> {
-        let (mut slot, tag) = place(bytes);
-        while self.0[slot] != 0 {
-            if self.0[slot] & !OFFSET_MASK == tag {
-                let (rank, token) = entry(&mut ((self.0[slot] & OFFSET_MASK) as usize));
-                if token == bytes {
-                    return Some(rank);
-                }
+    pub fn token(&self, rank: u32) -> &'static [u8] {
+        token_at(self.offsets[rank as usize] as usize)
+    }
+
+    #[inline(always)]
+    fn search(&self, bytes: &[u8]) -> u32 {
+        let Place { mut slot, tag, bit } = Place::of(bytes);
+        if self.sieve[bit / 64] & 1 << (bit % 64) == 0 {
+            return NO_RANK;
+        }
+        while self.slots[slot] != EMPTY {
+            let rank = self.slots[slot] ^ tag;
+            if rank < NO_RANK && self.token(rank) == bytes {
+                return rank;
             }
             slot = (slot + 1) % (1 << SLOT_BITS);
         }
-        None
+        NO_RANK
+    }
+}
+
+/// What a string's hash says: the first slot to try, what a match has there, and its sieve bit.
+struct Place {
+    slot: usize,
+    tag: u32,
+    bit: usize,
+}
+
+impl Place {
+    #[inline(always)]
+    fn of(bytes: &[u8]) -> Self {
+        let hash = match bytes.len() {
+            length @ ..=8 => mix(length as u64, pack(bytes)),
+            length => bytes.chunks(8).map(pack).fold(length as u64, mix),
+        };
+        Self {
+            slot: (hash >> (64 - SLOT_BITS)) as usize,
+            tag: (hash >> (32 - SLOT_BITS)) as u32 & !NO_RANK,
+            bit: (hash >> (64 - SIEVE_BITS)) as usize,
+        }
     }
 }
 
 /// The bytes of every token, in the order of their ids.
 pub fn tokens() -> impl Iterator<Item = &'static [u8]> {
-    entries().map(|(_, token)| token)
+    offsets().map(token_at)
 }
 
 /// Up to 8 bytes as a number, which tells apart any two strings of the same length.
@@ -73,36 +132,12 @@ pub(super) fn mix(hash: u64, word: u64) -> u64 {
     (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-/// The first slot to try, and the tag that a matching slot has.
-#[inline]
-fn place(bytes: &[u8]) -> (usize, u32) {
-    let hash = bytes.chunks(8).map(pack).fold(bytes.len() as u64, mix);
-    ((hash >> (64 - SLOT_BITS)) as usize, (hash >> (32 - SLOT_BITS)) as u32 & !OFFSET_MASK)
-}
-
-fn entries() -> impl Iterator<Item = (usize, &'static [u8])> {
-    let mut at = FIRST_ENTRY;
-    std::iter::from_fn(move || (at < PACKED.len()).then(|| (at, entry(&mut at).1)))
-}
-
-/// Reads a rank, a length and that many bytes.
-#[inline]
-fn entry(at: &mut usize) -> (u32, &'static [u8]) {
-    let (rank, length) = (leb128(at), leb128(at) as usize);
-    *at += length;
-    (rank, &PACKED[*at - length..*at])
+fn offsets() -> impl Iterator<Item = usize> {
+    let next = |&at: &usize| Some(at + 1 + usize::from(PACKED[at])).filter(|&at| at < PACKED.len());
+    std::iter::successors(Some(0), next)
 }
 
 #[inline]
-fn leb128(at: &mut usize) -> u32 {
-    let (mut value, mut shift) = (0, 0);
-    loop {
-        let byte = PACKED[*at];
-        *at += 1;
-        value |= u32::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return value;
-        }
-        shift += 7;
-    }
+fn token_at(offset: usize) -> &'static [u8] {
+    &PACKED[offset + 1..][..usize::from(PACKED[offset])]
 }

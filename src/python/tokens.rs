@@ -1,15 +1,24 @@
+use std::sync::{LazyLock, OnceLock};
+
 use aho_corasick::{AhoCorasick, MatchKind};
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::{PyInt, PyList, PyString};
 
 use super::UsageError;
 use super::engine::detach_if_large;
 use crate::o200k;
 
+/// Each id is one object, so that a list of ids takes a fifth of the memory and no allocations.
+static IDS: LazyLock<Vec<OnceLock<Py<PyInt>>>> =
+    LazyLock::new(|| (0..o200k::TOKEN_COUNT).map(|_| OnceLock::new()).collect());
+
 #[pyfunction]
 #[pyo3(signature = (text, /))]
-pub fn encode_o200k(py: Python<'_>, text: &str) -> Vec<u32> {
-    detach_if_large(py, text.len(), || o200k::encode(text))
+pub fn encode_o200k<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyList>> {
+    let ids = detach_if_large(py, text.len(), || o200k::encode(text));
+    let objects = &IDS[..];
+    let object = |id: u32| objects[id as usize].get_or_init(|| PyInt::new(py, id).unbind());
+    PyList::new(py, ids.into_iter().map(object))
 }
 
 #[pyfunction]
