@@ -7,7 +7,8 @@ from msgspec.structs import astuple
 
 from formats.errors import UsageError
 from formats.families.format import Format
-from formats.tokens.tokenizer import AddedToken, Tokenizer
+from formats.tokens.added import AddedToken
+from formats.tokens.tokenizer import Tokenizer
 
 
 def control_tokens(format: Format, tokenizer: Tokenizer) -> dict[str, AddedToken]:
@@ -39,7 +40,9 @@ def control_tokens(format: Format, tokenizer: Tokenizer) -> dict[str, AddedToken
 def shielded_markers(format: Format, control: dict[str, AddedToken]) -> frozenset[str]:
     """The format's markers and tags that content can hold without becoming them."""
     markers, syntax = {*format.turn_markers, *format.markers}, _syntax(format)
-    return frozenset(text for text in control if text in markers or text in syntax)
+    shielded = {text for text in control if text in markers or text in syntax}
+    fragments = (text for text in format.reserved if any(text in each for each in shielded))
+    return frozenset(shielded.union(fragments))
 
 
 def _syntax(format: Format) -> str:

@@ -1,7 +1,7 @@
 """Turns a renderer's pieces into ids, in which only the format's own text is a control token."""
 
-from collections.abc import Iterable
-from functools import cached_property, lru_cache, partial
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from typing import Any
 
 from formats._core import Vocabulary
@@ -9,9 +9,10 @@ from formats.errors import LossError, UsageError
 from formats.families.format import Format
 from formats.families.markup import Markup
 from formats.tokens import o200k
+from formats.tokens.added import AddedTokens, Encode, chained
 from formats.tokens.control import control_tokens, shielded_markers
-from formats.tokens.loading import load_tokenizer
-from formats.tokens.tokenizer import AddedTokens, Encode, Tokenizer
+from formats.tokens.loading import forget, load_tokenizer
+from formats.tokens.tokenizer import Tokenizer
 
 _KEPT_FORMATS = 64
 _KEPT_MARKUP = 1024
@@ -31,23 +32,29 @@ class Encoder:
         self.safe_in_reply = shielded_markers(format, self.control)
         # A turn marker that is neither written nor a token could only pass for a reply's end.
         self.safe_in_prompt = self.safe_in_reply.union(format.turn_markers)
-        self._control = AddedTokens(self.control)
-        self._split_markup = lru_cache(_KEPT_MARKUP)(self._control.split)
+        self._split_markup = lru_cache(_KEPT_MARKUP)(AddedTokens(self.control).split)
+        others = {text: each for text, each in tokenizer.added.items() if text not in self.control}
+        self._others = AddedTokens(others) if others else None
         self._reachable = tokenizer.reachable.intersection(t.id for t in self.control.values())
-        # The ids of the text between two control tokens.
+        # The ids of the text between two added tokens.
         self.encode_text: Encode = (
             self._without_control if self._reachable else tokenizer.encode_plain
         )
-        if others := {text: t for text, t in tokenizer.added.items() if text not in self.control}:
-            self.encode_text = partial(AddedTokens(others).encode, encode_other=self.encode_text)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.tokenizer.token_bytes, [t.id for t in self.control.values()])
 
-    def encode(self, pieces: Iterable[str], encode_text: Encode | None = None) -> list[int]:
-        """All that stands between two control tokens is tokenized as one, so that tokens merge
-        across the borders of pieces. `encode_text` may be a cached form of our own."""
+    def encode(self, pieces: Iterable[str]) -> list[int]:
+        return chained(self.encode_each(self.split(pieces), self.encode_text))
+
+    def encode_each(self, parts: list[str], encode_text: Encode) -> list[Sequence[int]]:
+        """The ids of each part that `split` gave. `encode_text` is ours, or a cache of it."""
+        return self.tokenizer.all_added.encode_each(parts, encode_text)
+
+    def split(self, pieces: Iterable[str]) -> list[str]:
+        """Text and added tokens in turn. All the text between two tokens is one part, so that
+        its tokens merge across the borders of pieces."""
         parts: list[str] = []
         run: list[str] = []
         split = self._split_markup
@@ -60,7 +67,13 @@ class Encoder:
             else:
                 run.append(piece)
         parts.append("".join(run))
-        return self._control.join(parts, encode_text or self.encode_text)
+        if self._others is None:
+            return parts
+        finer = self._others.split(parts[0])
+        for control, text in zip(parts[1::2], parts[2::2], strict=True):
+            finer.append(control)
+            finer += self._others.split(text)
+        return finer
 
     def _without_control(self, text: str) -> list[int]:
         ids = self.tokenizer.encode_plain(text)
@@ -95,5 +108,9 @@ def encoder_for(format: Format, tokenizer: Any = None) -> Encoder:
     if encoder is None:
         if len(loaded.derived) >= _KEPT_FORMATS:
             loaded.derived.clear()
-        encoder = loaded.derived[id(format)] = Encoder(format, loaded)
+        try:
+            encoder = loaded.derived[id(format)] = Encoder(format, loaded)
+        except UsageError:
+            forget(tokenizer)  # The caller may now add the tokens that it lacks.
+            raise
     return encoder

@@ -3,12 +3,11 @@
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from msgspec import json
 
 from formats.errors import UsageError
-from formats.tokens.huggingface import HuggingFace, missing_extra
+from formats.tokens.huggingface import HuggingFace, described, missing_extra
 from formats.tokens.ranked import Tekken
 from formats.tokens.tokenizer import Tokenizer
 
@@ -17,12 +16,14 @@ _CONFIG = "tokenizer_config.json"
 
 def read(name: str, path: str) -> Tokenizer:
     try:
-        description = _json(Path(path))
+        description = described(_text(Path(path)))
         if "config" in description and "model" not in description:
             return _tekken(path)
         config = Path(path).with_name(_CONFIG)
         is_configured = Path(path).name == "tokenizer.json" and config.exists()
-        configured = _json(config).get("added_tokens_decoder") if is_configured else None
+        configured = (
+            json.decode(_text(config)).get("added_tokens_decoder") if is_configured else None
+        )
         return HuggingFace(name, description, configured or {})
     except ImportError:
         raise UsageError(f"{path} is a Tekken tokenizer: install mistral-common") from None
@@ -54,8 +55,8 @@ def download(name: str) -> Tokenizer:
     return read(name, path)
 
 
-def _json(path: Path) -> Any:
-    return json.decode(path.read_text(encoding="utf-8-sig"))
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig")
 
 
 def _tekken(path: str) -> Tokenizer:

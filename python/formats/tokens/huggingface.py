@@ -1,6 +1,6 @@
 """Tokenizers described by a `tokenizer.json`, in the layouts of `tokenizers` 0.x and 1.x.
 
-We encode with a copy that has no added tokens and adds nothing to the text, so the caller's own
+We encode with a copy that has no added tokens and adds nothing to the text. The caller's own
 tokenizer is only ever read.
 """
 
@@ -9,12 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
+from itertools import count
 from typing import Any
 
-from msgspec import convert, json
+from msgspec import Raw, convert, json
 
 from formats.errors import UsageError
-from formats.tokens.tokenizer import AddedToken, Tokenizer
+from formats.tokens.added import AddedToken, Prefix
+from formats.tokens.tokenizer import Tokenizer
 
 Description = dict[str, Any]
 
@@ -29,19 +31,21 @@ class HuggingFace(Tokenizer):
     """`configured` are the added tokens of `tokenizer_config.json`, which transformers applies."""
 
     def __init__(self, name: str, description: Description, configured: Mapping[str, Any]) -> None:
-        entries = [*(description.get("added_tokens") or ())]
-        entries += ({**entry, "id": int(id)} for id, entry in configured.items())
-        by_id = {entry["id"]: entry for entry in entries if entry["content"]}
-        super().__init__(name, {entry["content"]: _added(entry) for entry in by_id.values()})
-        self._description = description
         model = description["model"]
         vocab = model["vocab"]
         # A Unigram model lists its tokens with their scores.
-        self._ids: dict[str, int] = (
+        ids: dict[str, int] = (
             vocab if isinstance(vocab, dict) else {text: id for id, (text, _) in enumerate(vocab)}
         )
-        self.reachable = frozenset(by_id).intersection(self._ids.values())
-        self.unknown = self._ids.get(model.get("unk_token"), model.get("unk_id"))
+        entries = [*(description.get("added_tokens") or ())]
+        entries += (configured[id] for id in sorted(configured, key=int))
+        super().__init__(name, _numbered(entries, ids, len(vocab)))
+        self._description = description
+        self._ids = ids
+        self.reachable = frozenset(ids[text] for text in self.added if text in ids)
+        self.unknown = ids.get(model.get("unk_token"), model.get("unk_id"))
+        prefixes = (_prefix(step) for key in _STEPS for step in _steps(description.get(key)))
+        self.prefix = next((prefix for prefix in prefixes if prefix != "never"), "never")
 
     def encode_plain(self, text: str) -> list[int]:
         ids: list[int] = self._bare.encode(text).ids
@@ -80,25 +84,52 @@ class HuggingFace(Tokenizer):
         return ((id, spelled(text)) for text, id in self._ids.items() if text not in special)
 
 
+def described(text: str) -> Description:
+    """Reads a `tokenizer.json`. Its merges, which are most of it, are only passed on."""
+
+    def read(fields: str | Raw, skipped: str) -> Description:
+        raw = json.decode(fields, type=dict[str, Raw])
+        return {
+            key: each.copy() if key == skipped else json.decode(each) for key, each in raw.items()
+        }
+
+    description = read(text, "model")
+    if "model" in description:
+        description["model"] = read(description["model"], "merges")
+    return description
+
+
 def missing_extra(package: str) -> UsageError:
-    return UsageError(f"this tokenizer needs {package}: install the `tokenizers` extra of formats")
+    return UsageError(
+        f"this tokenizer needs {package}, which comes with the `tokenizers` extra:"
+        " pip install 'toolcall-formats[tokenizers]'"
+    )
 
 
 def _build(description: str) -> Any:
-    """`tokenizers` is slow before 1.0, to which transformers has not moved, so there `fastokens`
-    takes its place for the models that it supports."""
-    with suppress(ImportError):
-        if hasattr(editable := import_module("tokenizers").Tokenizer, "compile"):
-            return editable.from_str(description).compile()
+    """`tokenizers` is twenty times slower before 1.0, which transformers does not accept. So
+    there `fastokens` takes its place, for the models that it supports."""
+    library = import_module("tokenizers").Tokenizer
+    if hasattr(library, "compile"):
+        return library.from_str(description).compile()
     with suppress(ImportError, ValueError):
         return import_module("fastokens").Tokenizer.from_json_str(description)
-    return import_module("tokenizers").Tokenizer.from_str(description)
+    return library.from_str(description)
 
 
-def _added(entry: Description) -> AddedToken:
-    return convert(
-        entry | {"special": bool(entry.get("special") or entry.get("control"))}, AddedToken
-    )
+def _numbered(entries: list[Description], ids: dict[str, int], size: int) -> dict[str, AddedToken]:
+    """Like the library, this takes no notice of the ids in the entries, which 1.x leaves wrong."""
+    by_text = {entry["content"]: entry for entry in entries if entry["content"]}
+    new_ids = count(size)
+    return {
+        text: convert(
+            entry
+            | {"id": ids[text] if text in ids else next(new_ids)}
+            | {"special": bool(entry.get("special") or entry.get("control"))},
+            AddedToken,
+        )
+        for text, entry in by_text.items()
+    }
 
 
 def _steps(step: Description | None) -> Iterator[Description]:
@@ -111,6 +142,18 @@ def _steps(step: Description | None) -> Iterator[Description]:
 
 def _sequence_key(sequence: Description) -> str:
     return next(key for key, value in sequence.items() if isinstance(value, list))
+
+
+def _prefix(step: Description) -> Prefix:
+    match step:
+        case {"type": "Prepend"}:
+            return "always"
+        case {"type": "PrefixSpace"} | {"type": "ByteLevel", "add_prefix_space": True}:
+            return "unless there"
+        case {"type": "Metaspace"} if step.get("add_prefix_space") is not False:
+            scheme = step.get("prepend") or step.get("prepend_scheme", "always")
+            return "unless there" if scheme == "always" else "never"
+    return "never"
 
 
 def _without_prefix(step: Description) -> Description | None:

@@ -40,6 +40,11 @@ def load_tokenizer(source: Any) -> Tokenizer:
     )
 
 
+def forget(source: Any) -> None:
+    """Has an object read again, since the editable ones of `tokenizers` 1.x show no change."""
+    _objects.pop(id(source), None)
+
+
 @lru_cache(maxsize=1)
 def _built_in() -> Tokenizer:
     return o200k.O200kHarmony()
@@ -66,8 +71,9 @@ def _unwrapped(source: Any) -> Any:
             return inner
         inner = next((getattr(inner, name) for name in _WRAPPED if hasattr(inner, name)), None)
     raise UsageError(
-        f"cannot use a {type(source).__name__} as a tokenizer: pass one of tokenizers, tiktoken,"
-        " transformers (a fast one) or mistral-common (Tekken), a Hugging Face id, or a folder"
+        f"cannot use an object of type {type(source).__name__} as a tokenizer: pass one of"
+        " tokenizers, tiktoken, transformers (a fast one) or mistral-common (Tekken), a Hugging"
+        " Face id, or a folder"
     )
 
 
@@ -88,13 +94,11 @@ def _from_object(source: Any) -> Tokenizer:
 def _adapted(source: Any) -> Tokenizer:
     if not hasattr(source, "to_str") and not hasattr(source, "decode_tokens"):
         return next(adapt(source) for name, adapt in _ADAPTERS.items() if hasattr(source, name))
-    from msgspec import json
-
-    from formats.tokens.huggingface import HuggingFace
+    from formats.tokens.huggingface import HuggingFace, described
 
     # A compiled tokenizer gives its description only to pickle.
     text = source.to_str() if hasattr(source, "to_str") else source.__reduce__()[1][0]
-    return HuggingFace("given", json.decode(text), {})
+    return HuggingFace("given", described(text), {})
 
 
 # By a method that only their objects have.

@@ -6,7 +6,8 @@ from os import PathLike
 from os.path import join
 
 from formats._core import encode_o200k, o200k_tokens
-from formats.tokens.tokenizer import AddedToken, Tokenizer
+from formats.tokens.added import AddedToken
+from formats.tokens.tokenizer import Tokenizer
 
 NAME = "o200k_harmony"
 

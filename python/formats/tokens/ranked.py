@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from formats.tokens.tokenizer import AddedToken, Tokenizer
+from formats.tokens.added import AddedToken
+from formats.tokens.tokenizer import Tokenizer
 
 
 class Tiktoken(Tokenizer):

@@ -7,7 +7,7 @@ another sample ends.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +16,9 @@ from msgspec.structs import replace
 
 from formats.conversation import Conversation
 from formats.errors import LossError, UsageError
-from formats.families.history import has_calls
 from formats.losses import refusal
 from formats.report import Report, tally
+from formats.tokens.added import Encode, chained
 from formats.tokens.encoder import Encoder, encoder_for
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from formats.tools import Tools
 
 IGNORED_LABEL = -100
+# What a prompt counts as left out, and samples do not lose.
+_KEPT_IN_SAMPLES = ("weights", "turns whose reasoning")
 
 
 class Sample(Struct, frozen=True):
@@ -69,8 +71,9 @@ def samples(
         return []
     sampler = _Sampler(renderer, encoder, conversation, tools, turns, trained)
     found: list[Sample] = []
+    counted = None if report is None else Report()
     while trained:
-        sample = sampler.ending_with(trained[-1], None if found else report)
+        sample = sampler.ending_with(trained[-1], None if found else counted)
         if max_tokens is not None and len(sample.input_ids) > max_tokens:
             cause = (
                 f"its sample has {len(sample.input_ids):,} tokens, over the limit of {max_tokens:,}"
@@ -78,8 +81,15 @@ def samples(
             raise refusal(trained[-1], cause, "raise max_tokens, or shorten the conversation")
         del trained[-len(sample.turns) :]
         found.append(sample)
+    for phrase, number in (counted or {}).items():
+        if not phrase.startswith(_KEPT_IN_SAMPLES):
+            tally(report, phrase, number)
     tally(report, "conversations split into several samples", len(found) > 1)
-    tally(report, "messages after the last trained turn", len(messages) - found[0].turns[-1] - 1)
+    tally(
+        report,
+        "messages after the last trained turn left out",
+        len(messages) - found[0].turns[-1] - 1,
+    )
     return found[::-1]
 
 
@@ -92,25 +102,37 @@ class _Span(Struct, frozen=True):
 
 
 class _Prompt:
-    """A rendered prompt, which can be cut at any character."""
+    """A rendered prompt as text and as ids, with a way from a place in one to the other."""
 
-    def __init__(self, pieces: list[str], starts: "Starts") -> None:
-        self._pieces = pieces
-        self._offsets = list(accumulate(map(len, pieces), initial=0))
+    def __init__(
+        self, pieces: list[str], starts: "Starts", encoder: Encoder, encode_text: Encode
+    ) -> None:
         self.text = "".join(pieces)
+        offsets = list(accumulate(map(len, pieces), initial=0))
         # Where the closer before each assistant turn stands. The last start is the cue's.
-        self.turns = [self._offsets[at - 1] for at, turn in starts[:-1] if turn.role == "assistant"]
+        self.turns = [offsets[at - 1] for at, turn in starts[:-1] if turn.role == "assistant"]
+        self._encode_each = partial(encoder.encode_each, encode_text=encode_text)
+        self._parts = encoder.split(pieces)
+        self._ids_of_parts = self._encode_each(self._parts)
+        self._characters = list(accumulate(map(len, self._parts), initial=0))
+        self._counts = list(accumulate(map(len, self._ids_of_parts), initial=0))
 
-    def between(self, start: int, end: int) -> list[str]:
-        if start >= end:
-            return []
-        first, last = bisect_right(self._offsets, start) - 1, bisect_left(self._offsets, end)
-        pieces = self._pieces[first:last]
-        if excess := self._offsets[last] - end:
-            pieces[-1] = type(pieces[-1])(pieces[-1][:-excess])
-        if excess := start - self._offsets[first]:
-            pieces[0] = type(pieces[0])(pieces[0][excess:])
-        return pieces
+    def ids(self) -> list[int]:
+        return chained(self._ids_of_parts)
+
+    def count_before(self, offset: int) -> int | None:
+        """How many ids the text up to `offset` has by itself, unless ours start otherwise."""
+        at = bisect_right(self._characters, offset, hi=len(self._parts)) - 1
+        if at % 2:
+            if offset > self._characters[at]:
+                return None  # It is inside an added token.
+            at -= 1
+        text = self._parts[at][: offset - self._characters[at]]
+        if not text:
+            return self._counts[at]
+        # The token before it may swallow whitespace, or add some.
+        own = self._encode_each(["", self._parts[at - 1], text] if at else [text])[-1]
+        return self._counts[at] + len(own) if self._ids_of_parts[at][: len(own)] == own else None
 
 
 class _Sampler:
@@ -141,37 +163,23 @@ class _Sampler:
 
     def ending_with(self, last: int, report: Report | None) -> Sample:
         starts: Starts = []
-        prompt = _Prompt(self._prompt(last, report, starts), starts)
-        spans = [span for span in self._verbatim(prompt, last) if span.turn in self._trained]
-        spans = self._after_their_prompts(prompt, spans[::-1])
-        ids: list[int] = []
-        # The ids that each turn takes.
-        ranges: dict[int, range] = {}
-        stop: list[str] = []
-        end = 0
-        for span in spans:
-            context = prompt.between(end, span.start)
-            before = self._encode(stop, context)
-            whole = self._encode(stop, context + self._replies[span.turn])
-            if whole[: len(before)] == before:
-                ranges[span.turn] = range(len(ids) + len(before), len(ids) + len(whole))
-            else:  # Here its first token merges with its prompt's last, as it cannot at inference.
-                ranges.clear()
-            ids += whole
-            end, stop = span.end, self._replies[span.turn][-1:]
-        ids += self._encode(stop, prompt.between(end, len(prompt.text)))
-        reply = self._encode([], self._replies[last])
-        ranges[last] = range(len(ids), len(ids) + len(reply))
-        ids += reply
+        pieces = self._prompt(last, report, starts)
+        prompt = _Prompt(pieces, starts, self._encoder, self._encode_text)
+        ids = prompt.ids()
+        reply = self._encoder.split(self._replies[last])
+        generated = chained(self._encoder.encode_each(reply, self._encode_text))
         mask = [0] * len(ids)
-        for taken in ranges.values():
-            mask[taken.start : taken.stop] = [1] * len(taken)
-        return Sample(ids, mask, tuple(ranges))
-
-    def _encode(self, stop: list[str], pieces: list[str]) -> list[int]:
-        """The ids of `pieces` after a stop token, which may swallow the whitespace after it."""
-        encode = self._encoder.encode
-        return encode(stop + pieces, self._encode_text)[len(encode(stop, self._encode_text)) :]
+        mask += [1] * len(generated)
+        ids += generated
+        turns = [last]
+        spans = [span for span in self._verbatim(prompt, last) if span.turn in self._trained]
+        for span in reversed(self._after_their_prompts(prompt, spans[::-1])):
+            start, end = prompt.count_before(span.start), prompt.count_before(span.end)
+            if start is None or end is None:
+                break  # Its first token merges with its prompt's last, as it cannot at inference.
+            mask[start:end] = [1] * (end - start)
+            turns.append(span.turn)
+        return Sample(ids, mask, tuple(reversed(turns)))
 
     def _prompt(
         self, turn: int, report: Report | None = None, starts: "Starts | None" = None
@@ -187,9 +195,7 @@ class _Sampler:
         for turn, offset in zip(reversed(earlier), reversed(prompt.turns), strict=False):
             if turn not in self._replies:
                 return
-            previous = messages[turn - 1] if turn else None
-            role = ("calls" if has_calls(previous) else previous.role) if previous else "start"
-            cue, reply = "".join(self._writer.cue(messages[:turn], role)), self._replies[turn]
+            cue, reply = "".join(self._writer.cue_before(messages, turn)), self._replies[turn]
             expected = cue + "".join(reply)
             if not prompt.text.startswith(expected, offset):
                 return
