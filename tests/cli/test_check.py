@@ -123,6 +123,11 @@ def test_a_repeated_name_is_found_in_any_layout(wrap):
     )
 
 
+def test_a_misspelled_type_is_not_taken_for_a_providers_own_tool():
+    [finding] = report([{"type": "Function", "function": {"name": "f"}}])["findings"]
+    assert (finding["kind"], '"Function"' in finding["message"]) == ("bad_definition", True)
+
+
 def test_an_empty_input_is_an_error():
     run = check([])
     assert run.exit_code == 1

@@ -1,4 +1,5 @@
 import json
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,21 @@ def test_a_refusal_names_its_place_its_cause_and_the_way_out(cli):
     assert "1 media parts dropped" in dropped.err
 
 
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (json.dumps({"data": RECORDS}).encode(), "'data' holds a list of records"),
+        (json.dumps({"tools": RECORDS[0]["tools"]}).encode(), "give such a file to --tools"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (tarfile.TarInfo("chats.jsonl").tobuf(), "unpack it"),
+    ],
+)
+def test_a_file_of_something_else_is_named_for_what_it_is(cli, data, cause):
+    Path("in").write_bytes(data)
+    status, out, err = cli("convert", "in", "--to", "json")
+    assert (status, out, cause in err) == (1, "", True)
+
+
 def test_data_in_a_message_cannot_steer_the_terminal(cli):
     Path("\x1b[2J.jsonl").write_bytes(jsonl([{"\x1b]0;title\x07\n": 1}]))
     result = cli("convert", "\x1b[2J.jsonl", "--to", "json")
@@ -90,6 +106,8 @@ def test_data_in_a_message_cannot_steer_the_terminal(cli):
         (["--model", "Qwen/Qwem3-8B"], "Qwen/Qwen3-8B"),
         (["--to", "json", "absent.jsonl"], "absent.jsonl: no such file"),
         (["--to", "json", "--tools", "absent.json"], "absent.json: no such file"),
+        (["--to", "json", "-o", "out.csv"], ".csv is not written"),
+        (["--to", "json", "--raw", "-o", "out.parquet"], "plain text"),
         (["--to", "json", "--address", "auto"], "--engine ray"),
     ],
 )

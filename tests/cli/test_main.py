@@ -1,4 +1,5 @@
 import os
+import pty
 import resource
 import signal
 import subprocess
@@ -9,7 +10,7 @@ import formats
 from formats import shapes
 from formats.cli import COMMANDS
 from tests.cli.running import start
-from tests.datasets.samples import WEATHER, numbered
+from tests.datasets.samples import WEATHER, chat, jsonl, numbered
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -60,6 +61,16 @@ def test_a_full_disk_gets_one_line_and_leaves_no_file(tmp_path):
     process = start("convert", WEATHER, "--to", "json", "-o", "o", cwd=tmp_path, preexec_fn=limit)
     assert process.communicate()[1] == b"formats: o: File too large\n"
     assert (process.returncode, os.listdir(tmp_path)) == (1, [])
+
+
+def test_raw_text_is_exact_in_a_pipe_and_cannot_steer_a_terminal():
+    arguments, data = ("prompt", "--to", "json", "--raw"), jsonl([chat("a\x1b[2J\x9bb")])
+    assert "a\x1b[2J\x9bb".encode() in start(*arguments).communicate(data)[0]
+    screen, terminal = pty.openpty()
+    start(*arguments, stdout=terminal).communicate(data)
+    os.close(terminal)
+    with open(screen, "rb") as shown:
+        assert rb"a\u001b[2J\u009bb" in shown.read1()
 
 
 def test_output_redirected_onto_the_input_is_refused(tmp_path):

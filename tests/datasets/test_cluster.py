@@ -29,6 +29,7 @@ def test_ray_gives_the_same_records_in_the_same_order(tmp_path, command, launche
     pytest.importorskip("ray")
     (tmp_path / "in.jsonl").write_bytes(WEATHER.read_bytes() * 50 + numbered(3000, padding=500))
     environment = {key: value for key, value in os.environ.items() if key != "RAY_ADDRESS"}
+    environment["HOME"] = str(tmp_path)  # Ray saves a token there.
 
     def run(engine, *launcher):
         arguments = [command, "in.jsonl", "--to", "harmony", "--rejects", "rejects.jsonl"]

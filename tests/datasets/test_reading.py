@@ -82,7 +82,11 @@ DAMAGED = {
     "unclosed array": (INDENTED[:-1], [0, 1, 2, "before its array ends"]),
     "cut-off gzip": (gzip.compress(CLEAN)[:-8], [0, 1, 2, "cannot be read from here on"]),
     "cut-off zstd": (zstd.compress(A) + zstd.compress(B)[:-3], [0, "cannot be read from here on"]),
-    "cut-off Parquet": (b"PAR1\x15\x04", ["cannot be read from here on"]),
+    "cut-off Parquet": (b"PAR1\x15\x04", ["cannot be read"]),
+    "gzipped Parquet": (gzip.compress(b"PAR1\x15\x04"), ["unpack it"]),
+    "xz": (b"\xfd7zXZ\0\0\4", ["unpack it"]),
+    "zip": (b"PK\3\4\x14\0", ["unpack it"]),
+    "Arrow": (b"ARROW1\0\0", ["save it as Parquet"]),
 }
 
 

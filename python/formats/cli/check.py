@@ -9,7 +9,8 @@ import msgspec
 
 from formats.cli import EXIT_REFUSED
 from formats.cli.options import Source, source_options
-from formats.cli.terminal import counted, printable
+from formats.cli.terminal import counted, escaped, printable
+from formats.datasets.files import display_name
 from formats.errors import FormatsError, LoadError, UsageError
 from formats.tools.audit import Audit, Finding
 from formats.tools.definitions import is_definition
@@ -59,10 +60,10 @@ def command(source: Source, as_json: bool, shows_all: bool, is_open: bool) -> No
         except FormatsError as error:
             audit.add_unreadable(str(error), place)
     if place is None:
-        raise LoadError(f"{', '.join(source.files)}: no records found")
+        raise LoadError(f"{', '.join(map(display_name, source.files))}: no records found")
     if as_json:
         report = {"by_tool": audit.by_tool, "findings": audit.findings}
-        click.echo(msgspec.json.encode(msgspec.structs.asdict(audit.totals) | report))
+        click.echo(escaped(msgspec.json.encode(msgspec.structs.asdict(audit.totals) | report)))
     else:
         lines = [*_findings(audit, shows_all), *_calls(audit), _summary(audit)]
         click.echo(printable("\n".join(line.replace("\n", "\\n") for line in lines)))

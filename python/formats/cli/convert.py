@@ -12,7 +12,6 @@ from formats.cli.options import (
 )
 from formats.cli.running import Runner, runner_options
 from formats.datasets.jobs import Dump, Render
-from formats.datasets.writing import Column
 from formats.errors import UsageError
 from formats.shapes.loading import check_name
 
@@ -48,5 +47,5 @@ def command(
             raise UsageError(f"{target.name} is only read: `formats list` shows what is written")
         runner.run(source, Dump(target.name, drop), "Converted")
     else:
-        layout = Column("text") if raw else None
+        layout = runner.plain_text("text") if raw else None
         runner.run(source, Render(target.codec(), drop), "Converted", layout)

@@ -16,6 +16,7 @@ from formats.cli.options import (
     standard_input,
     tools_option,
 )
+from formats.cli.terminal import escaped
 from formats.codec import Codec
 from formats.completion import Completion, Problem
 from formats.conversation import ToolCall
@@ -88,13 +89,16 @@ def command(
     with open_input(path) as file, open_output(output) as out:
         is_live = not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
         parsed = steps(_as_they_come(file) if is_live else [read_text(path)])
-        encode = msgspec.json.Encoder().encode_lines
         if is_live if events is None else events:
-            write_lines((encode(list(map(_event, step))) for step in parsed), out)
+            write_lines((_lines(map(_event, step)) for step in parsed), out)
         else:
             for _ in parsed:
                 pass
-            out.write(encode([_completion(parser.completion)]))
+            out.write(_lines([_completion(parser.completion)]))
+
+
+def _lines(rows: Iterable[Json]) -> bytes:
+    return escaped(msgspec.json.Encoder().encode_lines(rows))
 
 
 def _as_they_come(pipe: BufferedReader) -> Iterator[bytes]:

@@ -6,7 +6,6 @@ from formats.cli.options import Source, codec_options, drop_option, source_optio
 from formats.cli.running import Runner, runner_options
 from formats.codec import Codec
 from formats.datasets.jobs import Prompt, PromptEachCall
-from formats.datasets.writing import Column
 
 
 @click.command()
@@ -34,4 +33,4 @@ def command(
       formats prompt chats.jsonl --to json --each-call -o evals.jsonl
     """
     job = PromptEachCall(codec, drop) if each_call else Prompt(codec, drop)
-    runner.run(source, job, "Rendered", Column("prompt") if raw else None)
+    runner.run(source, job, "Rendered", runner.plain_text("prompt") if raw else None)

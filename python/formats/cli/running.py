@@ -1,5 +1,7 @@
 """Runs a job over files for a command: its options, the progress bar and the summary."""
 
+import os
+import re
 import sys
 import time
 from contextlib import ExitStack
@@ -10,13 +12,13 @@ from msgspec import Struct
 
 from formats.cli import EXIT_REFUSED
 from formats.cli.options import Source, bundle, check_outputs, output_option
-from formats.cli.terminal import counted, say
+from formats.cli.terminal import Escaping, counted, say
 from formats.datasets.files import STANDARD_STREAM
 from formats.datasets.jobs import Job
 from formats.datasets.pipeline import Summary, Watcher, run
 from formats.datasets.task import Engine, Refusal, Task
 from formats.datasets.workers import Workers
-from formats.datasets.writing import Layout, is_stream
+from formats.datasets.writing import Column, Layout, is_stream, layout_of
 from formats.errors import UsageError
 from formats.report import Report
 
@@ -38,16 +40,17 @@ class Runner(Struct, frozen=True):
     def run(self, source: Source, job: Job, verb: str, layout: Layout | None = None) -> None:
         """Ends the command, with a summary that starts with `verb`."""
         check_outputs([], self.output, self.rejects)
+        write = layout or layout_of(self.output)
         # Rows that go to the same terminal would tear the bar.
-        is_clear = not (is_stream(self.output) and sys.stdout.isatty())
-        with _Display(source, has_bar=sys.stderr.isatty() and is_clear and not self.quiet) as shown:
+        is_clear = not (is_stream(self.output) and os.isatty(1))
+        with _Display(source, has_bar=os.isatty(2) and is_clear and not self.quiet) as shown:
             summary = run(
                 Task(source.loader, job),
                 source.files,
                 self.output,
                 rejects=self.rejects,
                 engine=self._engine(),
-                layout=layout,
+                layout=lambda rows, file: write(rows, Escaping(file) if file.isatty() else file),
                 watcher=shown,
             )
         if not self.quiet:
@@ -55,6 +58,12 @@ class Runner(Struct, frozen=True):
         if summary.refused:
             say(_refused(summary), "red")
             sys.exit(EXIT_REFUSED)
+
+    def plain_text(self, key: str) -> Layout:
+        """The layout of `--raw`."""
+        if re.search(r"\.(jsonl?|parquet)(\.\w+)?$", self.output, re.IGNORECASE):
+            raise UsageError(f"--raw writes plain text, which {self.output} is not named as")
+        return Column(key)
 
     def _engine(self) -> Engine:
         if self.engine_name == "ray":

@@ -36,8 +36,8 @@ def read_pieces(
                     yield piece
         except (*compression.READ_ERRORS, LoadError) as error:
             line = piece.line + piece.data.count(b"\n") if piece else 1
-            cause = getattr(error, "strerror", None) or error
-            yield Record(name, line, b"", f"the file cannot be read from here on: {cause}")
+            cause, extent = getattr(error, "strerror", None) or error, " from here on" * bool(piece)
+            yield Record(name, line, b"", f"the file cannot be read{extent}: {cause}")
 
 
 def _pieces(name: str, file: BufferedReader) -> Iterator[Piece]:

@@ -20,6 +20,13 @@ CHUNK_BYTES = 2**20
 # Not `[INST]` or `[gMASK]`, with which transcripts start.
 _STARTS_AS_JSON = re.compile(rb'\s*(\{|\[\s*([\[\]{"]|$))')
 _NAMED_AS_JSON = re.compile(r"\.(jsonl?|ndjson)(\.\w+)?$", re.IGNORECASE)
+# Datasets come as these too. Each would otherwise be read whole, and blamed on its encoding.
+_UNREAD = {
+    rb"BZh\d1AY&SY|\xfd7zXZ|PAR1\x15": "packed in a way that is not read: unpack it first",
+    rb"PK\x03\x04|.{256}\0ustar": "an archive: unpack it first",
+    rb"ARROW1|\xff{4}": "an Arrow file: save it as Parquet or JSON Lines",
+    rb"version https://git-lfs": "a Git LFS pointer: fetch the data with `git lfs pull`",
+}
 
 
 def split(file: str, stream: BufferedIOBase) -> Iterator[Piece]:
@@ -29,6 +36,9 @@ def split(file: str, stream: BufferedIOBase) -> Iterator[Piece]:
         line, head = line + head.count(b"\n"), stream.readline(CHUNK_BYTES)
     if not head:
         return
+    for signature, kind in _UNREAD.items():
+        if re.match(signature, head, re.DOTALL):
+            raise LoadError(f"it is {kind}")
     if head.startswith(b"{") and not head.endswith(b"\n"):
         head += stream.readline()
     chunks = chain([head], iter(partial(stream.read1, CHUNK_BYTES), b""))

@@ -17,6 +17,9 @@ from formats.errors import UsageError
 # Writes chunks of JSON Lines to a file.
 Layout = Callable[[Iterable[bytes], BufferedIOBase], None]
 
+# JSON Lines under one of these names would mislead whatever opens the file.
+_UNWRITTEN = (".arrow", ".bz2", ".csv", ".tar", ".tsv", ".xlsx", ".xz", ".zip")
+
 
 def is_stream(path: str) -> bool:
     """Whether what is written leaves at once: to standard output, a pipe or a device."""
@@ -86,6 +89,10 @@ def _atomic(path: str) -> Iterator[BufferedIOBase]:
 def layout_of(path: str) -> Layout:
     name = Path(path.lower())
     suffix = (name.with_suffix("") if name.suffix in compression.SUFFIXES else name).suffix
+    if suffix in _UNWRITTEN:
+        raise UsageError(
+            f"{path}: {suffix} is not written; use .jsonl, .json, .parquet, .gz or .zst"
+        )
     if suffix == ".parquet":
         from formats.datasets.parquet import write_rows
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from formats.errors import LoadError
 from formats.shapes.detection import is_log_line, is_message
 from formats.shapes.fields import Json, as_object, describe, from_json, plain
+from formats.tools.definitions import is_definition
 
 USUAL_KEYS = ("messages", "conversations", "conversation", "input")
 # Batch files and request logs nest the API's own objects under these.
@@ -50,6 +51,11 @@ def search(record: Json) -> Found:
             f"messages stand under {' and '.join(map(repr, keys))}; choose one with "
             "--messages-key (messages_key= in Python)"
         )
+    if is_definition(record) or (record.get("tools") and record.keys() <= {"tools", "nextCursor"}):
+        raise LoadError("this defines tools and has no messages; give such a file to --tools")
+    for key, value in record.items():
+        if isinstance(value, list) and value and type(value[0]) is dict and message_keys(value[0]):
+            raise LoadError(f"{key!r} holds a list of records; save that list as a file of its own")
     listed = ", ".join(map(repr, list(record)[:8])) or "none"
     raise LoadError(
         f"no messages or transcript in this record, whose keys are {listed}; "

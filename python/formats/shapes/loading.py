@@ -123,6 +123,8 @@ def _format_of(record: Json, messages_key: str | None) -> str | None:
 
 
 def _transcript(record: Json, key: str) -> Found:
+    if key not in record:
+        raise LoadError(f"a transcript stands under {key!r}, and this record has no such key")
     text_at(record, key)
     rest = dict(record)
     return Found([rest.pop(key)], rest, key)
