@@ -179,13 +179,26 @@ def test_settings_that_harmony_lacks_are_counted():
 
 @pytest.mark.parametrize("tools", [[], chats.TOOLS], ids=["no tools", "tools"])
 @pytest.mark.parametrize("first", [[], [system("Be brief.")]], ids=["no system", "system"])
-def test_a_response_format_reads_back_as_system_text(first, tools):
-    conversation = formats.load([*first, user("Hi")], tools=tools)
-    text = formats.get("harmony", response_format=_FORMAT).render(conversation)
-    read = formats.get("harmony").parse_transcript(text)
-    instructions = "\n\n".join(turn.text for turn in read.messages[:-1])
-    assert instructions.removeprefix("Be brief.\n\n").startswith("# Response Formats")
-    assert len(read.tools) == len(tools)
+def test_harmonys_settings_read_back_as_settings(first, tools):
+    response_format = {"type": "json_schema", "json_schema": _FORMAT}
+    settings = {"reasoning_effort": "low", "response_format": response_format}
+    codec, report = formats.get("harmony"), formats.Report()
+    text = codec.render(
+        formats.load({"messages": [*first, user("Hi")], "tools": tools, **settings})
+    )
+    read = codec.parse_transcript(text, report=report)
+    record = formats.dump(read, "openai-chat")
+    assert len(record.pop("tools", ())) == len(tools)
+    assert record == {"messages": [*first, user("Hi")], **settings}
+    assert (codec.render(read), report) == (text, {})
+
+
+def test_other_text_on_response_formats_stays_system_text():
+    conversation = formats.load(
+        [system("Hi\n\n# Response Formats\n\n## a\n\nUse JSON."), user("Hi")]
+    )
+    codec = formats.get("harmony")
+    assert codec.parse_transcript(codec.render(conversation)).messages == conversation.messages
 
 
 def test_harmonys_date_effort_and_built_in_tools_are_the_librarys():

@@ -8,7 +8,7 @@ Turns are templates in the style of `reply.py`, whose slots say what stands ther
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -149,6 +149,9 @@ class Format(Struct, frozen=True, kw_only=True):
     # Built-in tools by the names that calls give them: those that the head offers, and all.
     builtins: tuple[str, ...] = ()
     known_builtins: tuple[str, ...] = ()
+    # Takes a head, and the system text that it ends in. Gives the settings that they show, as in
+    # OpenAI Chat, and the rest of that text.
+    take_settings: Callable[[str, str], tuple[dict[str, Any], str]] | None = None
     # Gives the format whose head and insert show a request's settings, if it has any to show, and
     # the settings that are left. The registry sets it.
     for_request: "Callable[[Envelope], tuple[Format | None, Envelope]] | None" = None

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
 
-from formats._core import dumps
+from formats._core import dumps, loads
 from formats.conversation import Message
 from formats.errors import UsageError
 from formats.families.declarations.harmony import HarmonyTypeScript
@@ -41,7 +43,8 @@ _CHANNELS = (
 _CALLS = "\nCalls to these tools must go to the commentary channel: 'functions'."
 _INSTRUCTIONS = "# Instructions\n\n{system}"
 _TOOLS = "# Tools\n\n## functions\n\nnamespace functions {\n\n{tools}\n} // namespace functions"
-_ANY_SETTINGS = "Knowledge cutoff: {any}"
+_CUTOFF = "Knowledge cutoff: 2024-06\n"
+_RESPONSE_FORMATS = "\n\n# Response Formats\n\n## "
 _BUILTINS = {"browser": ("browser.search", "browser.open", "browser.find"), "python": ("python",)}
 _EFFORTS = {effort: f"Reasoning: {effort}\n\n" for effort in ("low", "medium", "high")}
 
@@ -58,7 +61,7 @@ def harmony(
     builtin_tools: Iterable[str] | str = (),
     response_format: Mapping[str, Any] | None = None,
 ) -> Format:
-    settings = "Knowledge cutoff: 2024-06\n"
+    settings = _CUTOFF
     if date is not None:
         settings += f"Current date: {one_line('date', date)}\n"
     settings += "\n" + choose("reasoning_effort", reasoning_effort, _EFFORTS)
@@ -79,8 +82,7 @@ def harmony(
             *REPLY.stop,
             "<|startoftext|>",
         ),
-        # Another's response format is read as system text, which is how the model sees it.
-        heads=(_head(settings, formats), _head(_ANY_SETTINGS), _head_with_more()),
+        heads=(_head(settings, formats), *_other_heads()),
         tools=HarmonyTypeScript(),
         system=_turn("developer", _INSTRUCTIONS),
         user=_turn("user", "{user}"),
@@ -99,6 +101,7 @@ def harmony(
             _turn("user:{any}", "{user}"),
         ),
         arrange=_join_unfinished,
+        take_settings=_take_settings,
         prompting=Prompting(keeps=since_last_answer, arrange=_join_instructions, keeps_order=True),
         builtins=tuple(name for names in offered.values() for name in names),
         known_builtins=tuple(name for names in _BUILTINS.values() for name in names),
@@ -117,9 +120,31 @@ def _head(settings: str, formats: str = "") -> Head:
     )
 
 
-def _head_with_more() -> Head:
-    """Text may follow the tools."""
-    return replace(_head(_ANY_SETTINGS, "{system}"), system="", neither="")
+@cache
+def _other_heads() -> tuple[Head, ...]:
+    """Those of other settings, and those in which more follows the tools."""
+    settings = [
+        *(f"{_CUTOFF}\n{effort}" for effort in _EFFORTS.values()),
+        "Knowledge cutoff: {any}",
+    ]
+    longer = (replace(_head(each, "{system}"), system="", neither="") for each in settings)
+    return (*map(_head, settings), *longer)
+
+
+def _take_settings(head: str, system: str) -> tuple[dict[str, Any], str]:
+    """A response format is taken only if it would be written just so again."""
+    settings: dict[str, Any] = {}
+    if effort := re.search(r"\nReasoning: (low|high)\n", head.partition("<|end|>")[0]):
+        settings["reasoning_effort"] = effort[1]
+    rest, title, body = f"\n\n{system}".rpartition(_RESPONSE_FORMATS)
+    with suppress(ValueError):
+        name, _, *comment, schema = body.split("\n")
+        described = {"description": "\n".join(line[3:] for line in comment)} if comment else {}
+        given = {"name": name, **described, "schema": loads(schema)}
+        if title + body == "\n\n" + _response_format(given):
+            settings["response_format"] = {"type": "json_schema", "json_schema": given}
+            system = rest[2:]
+    return settings, system
 
 
 def _response_format(option: Mapping[str, Any]) -> str:
@@ -135,7 +160,7 @@ def _response_format(option: Mapping[str, Any]) -> str:
         raise UsageError("a response format's description cannot hold `<|` or a slot, as `{user}`")
     # Only a string can hold `<|` or spell a slot, so both can be escaped.
     schema = re.sub(r"<(?=\|)|\{(?=[a-z])", lambda found: f"\\u{ord(found[0]):04x}", schema)
-    return f"# Response Formats\n\n## {one_line('a name', name)}\n\n{comment}{schema}"
+    return f"{_RESPONSE_FORMATS.lstrip()}{one_line('a name', name)}\n\n{comment}{schema}"
 
 
 def _join_unfinished(messages: Sequence[Message]) -> Sequence[Message]:

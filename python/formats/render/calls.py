@@ -4,6 +4,7 @@
 """
 
 import re
+import sys
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from typing import Any
@@ -56,7 +57,9 @@ class CallWriter:
         self._format = format
         self._guard = guard
         self._prompting = prompting
-        self._max_depth = max_depth
+        self._max_depth = max_depth - 2
+        # JSON up to this length is within the limit. A prompt is not read back, and has none.
+        self._shallow_length = sys.maxsize if prompting else 2 * self._max_depth
         self._spell: Callable[[str], str] = str
         self._template = self._compile(self._call_template())
         self._is_numbered = not {"id", "index"}.isdisjoint(self._template.slots)
@@ -92,12 +95,7 @@ class CallWriter:
 
     def _is_deep(self, json: str) -> bool:
         """Whether a transcript's reader might find `json` nested past its limit."""
-        limit = self._max_depth - 2
-        return (
-            len(json) > 2 * limit
-            and self._prompting is None
-            and json.count("[") + json.count("{") > limit
-        )
+        return json.count("[") + json.count("{") > self._max_depth
 
 
 class JsonCalls(CallWriter):
@@ -118,9 +116,9 @@ class JsonCalls(CallWriter):
         return template.replace("{arguments}", envelope)
 
     def _arguments(self, out: list[str], call: ToolCall, job: Job) -> bool:
-        json = self._guard.escape(dumps(call.arguments, self._compact))
-        out.append(json)
-        return self._is_deep(json)
+        json = dumps(call.arguments, self._compact)
+        out.append(self._guard.escape(json) if self._guard.in_json(json) else json)
+        return len(json) > self._shallow_length and self._is_deep(json)
 
 
 class LiteralCalls(CallWriter):
@@ -138,7 +136,7 @@ class LiteralCalls(CallWriter):
         is_odd = (
             "<|" in json or self._guard.in_reply(json) or not all(map(is_plain, call.arguments))
         )
-        return bool(is_odd) or self._is_deep(json)
+        return bool(is_odd) or (len(json) > self._shallow_length and self._is_deep(json))
 
 
 class TaggedCalls(CallWriter):
@@ -172,7 +170,7 @@ class TaggedCalls(CallWriter):
             else:
                 text, kind = dumps(value), _XTML_TYPES.get(type(value), "object")
                 is_safe = signature is None or signature.keeps_json(key, text)
-                doubt |= self._is_deep(text)
+                doubt |= len(text) > self._shallow_length and self._is_deep(text)
                 if self._python_scalars and kind in ("boolean", "null"):
                     text = str(value)
             if not is_safe or scan(text):

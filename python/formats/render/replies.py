@@ -60,7 +60,7 @@ class ReplyWriter:
                 calls.append(part)
             elif type(part) is Text:
                 text += part.text
-                if calls:
+                if calls and part.text:
                     is_in_order = False
             elif type(part) is not Reasoning:
                 raise Unheld(part)

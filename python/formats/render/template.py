@@ -24,9 +24,11 @@ class Template:
             out += (value, fixed) if isinstance(value, str) else (*value, fixed)
         return out
 
-    def frame(self, slot: str, **values: str | Pieces) -> Frame:
+    def frame(self, slot: str, **values: str) -> Frame:
         """The pieces before `slot` and after it, with the other slots filled."""
-        hole = Markup("")
-        pieces = self.fill(**values, **{slot: hole})
-        at = next(position for position, piece in enumerate(pieces) if piece is hole)
+        values[slot] = ""
+        pieces: list[str] = [""] * (2 * len(self.slots) + 1)
+        pieces[::2] = self._fixed
+        pieces[1::2] = map(values.__getitem__, self.slots)
+        at = 2 * self.slots.index(slot) + 1
         return tuple(pieces[:at]), tuple(pieces[at + 1 :])

@@ -43,6 +43,7 @@ class Writer:
     ) -> None:
         self.format = format
         self._guard = guard
+        self._scans = {"user": guard.in_user, **dict.fromkeys(SYSTEM_ROLES, guard.in_system)}
         self._tools = tools
         self._prompting = prompting
         self._arrange = prompting.arrange if prompting else format.arrange
@@ -109,8 +110,7 @@ class Writer:
             borders, answered = self._borders, iter(paired.calls)
             write_reply, write_result = self.replies.write, self._results.write
             last = len(messages) - 1
-            for index in range(first, last + 1):
-                message = messages[index]
+            for index, message in enumerate(messages[first:], first):
                 role = message.role
                 if starts is not None:
                     starts.append((len(out) + 1, message))
@@ -118,15 +118,14 @@ class Writer:
                     border = borders[previous][role]
                     out += border
                     if not border[1]:
-                        blank = ""
+                        start = len(out)
+                        calls = write_reply(out, message.parts, index >= shown_from, "", job)
+                        self._guard.check_seam(out, start, job)
                     elif index < shown_from:
-                        blank = self._blank
+                        calls = write_reply(out, message.parts, False, self._blank, job)
                     else:
                         blank = self._empty_last if index == last else self.empty
-                    start = len(out)
-                    calls = write_reply(out, message.parts, index >= shown_from, blank, job)
-                    if not border[1]:
-                        self._guard.check_seam(out, start, job)
+                        calls = write_reply(out, message.parts, True, blank, job)
                     previous = "calls" if calls else role
                 elif role == "tool":
                     for result in message.parts:
@@ -244,9 +243,8 @@ class Writer:
         out.append(text)
         if not border[-1]:
             self._guard.check_seam(out, len(out) - 1, job)
-        is_user = message.role == "user"
-        if (self._guard.in_user if is_user else self._guard.in_system)(text):
-            role = "user" if is_user else "system"
+        if self._scans[message.role](text):
+            role = "user" if message.role == "user" else "system"
             opener, closer = self._borders["start"][role][1], self._borders[role]["end"][0]
             if opener:
                 self._guard.check_turn((opener, text, closer), role, text, job)

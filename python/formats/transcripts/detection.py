@@ -1,16 +1,18 @@
-"""Narrows down which format a transcript is in, without reading it.
+"""Narrows down which format a transcript is in, without reading its turns.
 
 A format's evidence is what a text shows of it: the fixed texts of its templates, and the rules that
 those bring into play. A format is ruled out if another has all its evidence, and more.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
 
 from msgspec.structs import astuple
 
 from formats.families.format import Format
 from formats.families.reply import SLOTS, Tagged, spellings
 from formats.families.templates import RESULT_SLOTS, TURN_SLOTS, any_of, around, cut
+from formats.transcripts.turns import TurnReader
 
 _SLOTS = (*TURN_SLOTS, *RESULT_SLOTS, *SLOTS)
 
@@ -18,6 +20,7 @@ _SLOTS = (*TURN_SLOTS, *RESULT_SLOTS, *SLOTS)
 class Signs:
     def __init__(self, format: Format) -> None:
         self.name = format.name
+        self._format = format
         self.has_marker = any_of(format.turn_markers).search
         heads = [template for head in format.heads for template in astuple(head)]
         turns = [format.system, format.user, format.assistant]
@@ -35,6 +38,13 @@ class Signs:
             *((max(_fixed(template), key=len, default=""), format.tools) for template in declaring),
         }
 
+    def reads_tools(self, text: str) -> bool:
+        return any(slot.name == "tools" for slot in self._turns.read_head(text)[0])
+
+    @cached_property
+    def _turns(self) -> TurnReader:
+        return TurnReader(self._format)
+
 
 def candidates(text: str, known: Sequence[Signs]) -> list[str]:
     """The formats that `text` may be in. Of those with the same evidence, only the first."""
@@ -42,13 +52,19 @@ def candidates(text: str, known: Sequence[Signs]) -> list[str]:
     likely = [signs for signs in known if start.startswith(signs.openers)]
     # In some formats, system text stands bare at the start.
     likely = likely or [signs for signs in known if signs.has_marker(text)]
-    if len(likely) < 2:
-        return [signs.name for signs in likely]
+    if len(likely) > 1:
+        likely = _best_supported(text, likely)
+    if len(likely) > 1:
+        likely = [signs for signs in likely if signs.reads_tools(text)] or likely
+    return [signs.name for signs in likely]
+
+
+def _best_supported(text: str, likely: list[Signs]) -> list[Signs]:
     found = set(filter(text.__contains__, {sign for each in likely for sign, _ in each.evidence}))
-    first: dict[frozenset[object], str] = {}
+    first: dict[frozenset[object], Signs] = {}
     for signs in likely:
-        first.setdefault(frozenset([e for e in signs.evidence if e[0] in found]), signs.name)
-    return [name for own, name in first.items() if not any(own < other for other in first)]
+        first.setdefault(frozenset([e for e in signs.evidence if e[0] in found]), signs)
+    return [signs for own, signs in first.items() if not any(own < other for other in first)]
 
 
 def _inside_turns(format: Format) -> Iterator[str]:
@@ -64,5 +80,5 @@ def _inside_turns(format: Format) -> Iterator[str]:
 
 
 def _fixed(template: str) -> list[str]:
-    """Its fixed texts without their padding, which others may write otherwise."""
-    return list(filter(None, map(str.strip, cut(template, _SLOTS)[0])))
+    """Its fixed texts without padding, which others may write otherwise, or mere punctuation."""
+    return [text.strip() for text in cut(template, _SLOTS)[0] if any(map(str.isalpha, text))]

@@ -1,7 +1,7 @@
 """Builds the conversation from the turns of a transcript."""
 
 from formats._core import Engine
-from formats.conversation import Conversation, Message, Text
+from formats.conversation import Conversation, Envelope, Message, Text
 from formats.errors import LoadError
 from formats.families.format import Format
 from formats.report import Report, tally
@@ -25,7 +25,10 @@ class Reader:
         self._has_closer = not format.assistant.endswith("{assistant}")
 
     def read(self, text: str, report: Report | None = None) -> Conversation:
-        slots = self._slots(text)
+        self._check_text(text)
+        head, end = self.turns.read_head(text)
+        slots = head + self.turns.read_turns(text, end)
+        envelope = self._take_settings(text[:end], slots, len(head))
         declared = [slot.value for slot in slots if slot.name == "tools"]
         tools = declared[0] if len(declared) == 1 else as_toolset([t for d in declared for t in d])
         signatures = tools.signatures if declared else None
@@ -53,9 +56,21 @@ class Reader:
             elif name == "any":
                 tally(report, "prompt settings and speaker names left out")
             previous = name
-        return Conversation(tuple(messages), tools if declared else ())
+        return Conversation(tuple(messages), tools if declared else (), envelope=envelope)
 
-    def _slots(self, text: str) -> list[Slot]:
+    def _take_settings(self, head: str, slots: list[Slot], size: int) -> Envelope | None:
+        """The settings in a head of `size` slots. Those in its last system text are removed."""
+        if not self._format.take_settings:
+            return None
+        # After a head with no system text and no tools, they have a turn of their own.
+        at = size - 1 if any(slot.name != "any" for slot in slots[:size]) else size
+        system = slots[at].value if at < len(slots) and slots[at].name == "system" else ""
+        settings, rest = self._format.take_settings(head, system)
+        if rest != system:
+            slots[at : at + 1] = [Slot("system", rest)] if rest else []
+        return Envelope("openai-chat", settings) if settings else None
+
+    def _check_text(self, text: str) -> None:
         name = self._format.name
         if not isinstance(text, str):
             raise LoadError(f"a {name} transcript is text, not {type(text).__name__}")
@@ -69,7 +84,6 @@ class Reader:
             raise LoadError(
                 f"character {error.start} is a lone surrogate, which is no text"
             ) from None
-        return self.turns.read(text)
 
     def _is_generation_prompt(self, slot: Slot) -> bool:
         is_open = slot.name == "unclosed" or self._format.reply.channels is not None

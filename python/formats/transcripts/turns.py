@@ -51,6 +51,7 @@ class TurnReader:
     def __init__(self, format: Format) -> None:
         self._format = format
         self._marker = any_of(format.turn_markers).search
+        self._reply_closer = around(format.assistant, "assistant")[1].rstrip("\n")
         self.results = ResultReader(format)
         result = spellings(format.results.result)[0]
         result_opener = cut(result, RESULT_SLOTS)[0][0].lstrip()
@@ -77,11 +78,15 @@ class TurnReader:
 
     def read(self, text: str) -> list[Slot]:
         """The slots of a whole transcript, in order."""
+        slots, at = self.read_head(text)
+        return slots + self.read_turns(text, at)
+
+    def read_head(self, text: str) -> tuple[list[Slot], int]:
+        """The slots of the head, and where it ends."""
         start = len(text) - len(text.lstrip().removeprefix("\ufeff"))
         begin = self._format.begin
         at = start + len(begin) if text.startswith(begin, start) else start
-        slots, at = self._first(self._heads, text, at) or ([], at)
-        return slots + self.read_turns(text, at)
+        return self._first(self._heads, text, at) or ([], at)
 
     def read_turns(self, text: str, at: int = 0) -> list[Slot]:
         """The slots of the turns from `at` on."""
@@ -154,7 +159,7 @@ class TurnReader:
         channels = self._format.reply.channels
         if channels is None:
             limit = self._limit(text, at)
-            closer = around(self._format.assistant, "assistant")[1].rstrip("\n")
+            closer = self._reply_closer
             found = text.find(closer, max(at, limit - len(closer)), limit + len(closer))
             return found if closer and found >= 0 else limit
         # A turn is a run of the assistant's messages, up to its answer.
