@@ -47,6 +47,8 @@ pub struct Problem {
     pub fault: Fault,
     pub range: Range<usize>,
     pub candidate: Option<Call>,
+    /// Where the call's arguments stand, in a notation that has them as JSON.
+    pub arguments: Option<Range<usize>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -15,6 +15,7 @@ class Problem(Struct, frozen=True):
     `text` is the raw output, starting `offset` characters into the completion. `candidate` is
     the call that it would be, where there is one, so that a harness can retry or accept it.
     `name` and `id` are those of the withdrawn call, if it got as far as its `CallStart`.
+    `arguments` is the part of `text` for `Toolset.repair`, where the format writes them as JSON.
     """
 
     kind: ProblemKind
@@ -24,6 +25,7 @@ class Problem(Struct, frozen=True):
     candidate: ToolCall | None = None
     name: str | None = None
     id: str | None = None
+    arguments: str | None = None
 
 
 class Completion(Struct, frozen=True):

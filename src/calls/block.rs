@@ -58,7 +58,13 @@ enum Activity {
     Value(Value),
     Freeform,
     /// Skips an unreadable call, and then reports it unless that has been done.
-    Recovering(Option<Fault>),
+    Recovering(Option<Failure>),
+}
+
+#[derive(Debug)]
+struct Failure {
+    fault: Fault,
+    arguments_start: Option<usize>,
 }
 
 /// None if the block moved on and can move again.
@@ -269,7 +275,11 @@ impl Block {
         self.walk.at = cx.input.skip_whitespace(self.walk.at);
         match cx.input.byte(self.walk.at) {
             Some(byte) if byte == bracket => Ok(true),
-            Some(_) => Err((unexpected(expected, &cx.input, self.walk.at), self.walk.at)),
+            Some(_) => {
+                let at = self.walk.at;
+                self.draft.json = matches!(cx.syntax.notation, Notation::Json).then_some(at..at);
+                Err((unexpected(expected, &cx.input, at), at))
+            }
             None if cx.input.is_finished() => Err((Fault::cut_off(), self.walk.at)),
             None => Ok(false),
         }
@@ -311,8 +321,9 @@ impl Block {
             (None, Some(doubt)) => (FaultKind::Doubtful.because(doubt), true),
             (Some(fault), _) => (fault, draft.has_candidate),
         };
+        let arguments = draft.json.clone();
         let candidate = has_candidate.then(|| draft.into_candidate());
-        output.problem(cx.input.text, Problem { fault, range, candidate });
+        output.problem(cx.input.text, Problem { fault, range, candidate, arguments });
     }
 
     fn end(&mut self, cx: &Context, output: &mut Output) -> Progress {
@@ -341,12 +352,12 @@ impl Block {
         }
         self.failed_at.get_or_insert(at);
         let from = self.swallowed_closer(cx, &fault, at).unwrap_or(at);
-        self.draft = Draft::default();
+        let arguments_start = take(&mut self.draft).json.map(|json| json.start);
         self.walk = Walk::new(self.recovery, from);
         let is_urgent = fault.kind == FaultKind::Limit;
-        self.activity = Activity::Recovering(Some(fault));
+        self.activity = Activity::Recovering(Some(Failure { fault, arguments_start }));
         if is_urgent {
-            self.report(cx, output, at);
+            self.report(cx, output, at, None);
         }
     }
 
@@ -370,31 +381,40 @@ impl Block {
     }
 
     fn recover(&mut self, cx: &Context, output: &mut Output, words: &Words<Edge>) -> Step {
-        let (end, next) = match words.find(&cx.input, self.walk.at) {
+        let (body_end, end, next) = match words.find(&cx.input, self.walk.at) {
             Found::Word { start, end, meaning } => {
-                (if meaning.peeks { start } else { end }, Some(meaning.to))
+                (start, if meaning.peeks { start } else { end }, Some(meaning.to))
             }
-            Found::ClearUntil(end) if cx.input.is_finished() => (end, None),
+            Found::ClearUntil(end) if cx.input.is_finished() => (end, end, None),
             Found::ClearUntil(end) => {
                 self.walk.at = end;
                 return WAITING;
             }
         };
-        self.report(cx, output, end);
+        self.report(cx, output, end, Some(body_end));
         match next {
             Some(next) => self.resume(Walk::new(next, end)),
             None => Ok(Some(Progress::Done(end))),
         }
     }
 
-    fn report(&mut self, cx: &Context, output: &mut Output, end: usize) {
+    fn report(&mut self, cx: &Context, output: &mut Output, end: usize, body_end: Option<usize>) {
         let range = self.mark..end;
         self.mark = end;
         match std::mem::replace(&mut self.activity, Activity::Recovering(None)) {
-            Activity::Recovering(Some(fault)) => {
-                output.problem(cx.input.text, Problem { fault, range, candidate: None })
+            Activity::Recovering(Some(Failure { fault, arguments_start })) => {
+                let body = arguments_start.zip(body_end).filter(|(start, end)| start < end);
+                let arguments = body.map(|(start, end)| broken_arguments(cx, start..end));
+                output.problem(cx.input.text, Problem { fault, range, candidate: None, arguments })
             }
             _ => output.skip(range),
         }
     }
+}
+
+/// Broken JSON does not show where it ends, so it is all up to the closer but an envelope's brace.
+fn broken_arguments(cx: &Context, body: Range<usize>) -> Range<usize> {
+    let text = cx.input.text[body.clone()].trim_ascii_end();
+    let is_enveloped = matches!(cx.syntax.notation, Notation::Envelope(_));
+    body.start..body.start + text.len() - usize::from(is_enveloped && text.ends_with('}'))
 }

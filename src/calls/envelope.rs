@@ -110,6 +110,7 @@ impl Envelope {
                 (State::Value(Member::Arguments), 0)
             }
             (State::BeforeValue(Member::Arguments), _) => {
+                draft.json = Some(at..at);
                 return expected("the arguments as an object");
             }
             (State::BeforeValue(Member::Name), b'"') => (State::Value(Member::Name), 0),

@@ -114,6 +114,11 @@ impl Inline {
         self.scan = marker.end;
         let verdict = match (probe.lookout, stop == Stop::Arrived) {
             (Lookout::ValueCloser, has_structure) => self.judge_closer(probe, has_structure, draft),
+            (Lookout::ParameterOpener, false) => {
+                // A broken opener straight after a closer was meant as the next parameter.
+                self.nested += usize::from(self.follows_closer(cx, marker.start));
+                Verdict::Text
+            }
             (_, false) => Verdict::Text,
             (Lookout::ParameterOpener, _) => self.judge_parameter(probe, cx, draft),
             (Lookout::CallOpener, _) => self.judge_call(&probe, cx),
@@ -163,15 +168,17 @@ impl Inline {
     }
 
     fn judge_call(&mut self, probe: &Probe, cx: &Context) -> Verdict {
-        let follows_closer = self
-            .loose_closer
-            .take()
-            .is_some_and(|end| cx.input.skip_whitespace(end) == probe.marker.start);
-        if follows_closer && !self.quotes_call {
+        if self.follows_closer(cx, probe.marker.start) {
             return Verdict::CallUnclosed;
         }
         self.quotes_call = true;
         Verdict::Text
+    }
+
+    /// Whether only whitespace parts `at` from a closer that may have been meant to end the value.
+    fn follows_closer(&mut self, cx: &Context, at: usize) -> bool {
+        let closer = self.loose_closer.take();
+        !self.quotes_call && closer.is_some_and(|end| cx.input.skip_whitespace(end) == at)
     }
 
     /// The call's closer, followed by the next call or the end of the output.

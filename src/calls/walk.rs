@@ -1,6 +1,7 @@
 use std::ops::Range;
 
 use super::Context;
+use crate::arguments::unexpected;
 use crate::events::{Fault, FaultKind};
 use crate::scan::Match;
 use crate::syntax::{Node, NodeId, Slot};
@@ -87,14 +88,21 @@ impl Walk {
     /// Why the walk stopped at a [`Stop::Mismatch`].
     #[cold]
     pub fn mismatch(&self, cx: &Context) -> Fault {
-        let expected = match &cx.syntax.nodes[self.node] {
-            Node::Expect { words, .. } => {
-                let words: Vec<_> = words.texts().map(|word| format!("`{word}`")).collect();
-                words.join(" or ")
-            }
-            _ => "the name of a tool".to_owned(),
+        let Node::Expect { words, .. } = &cx.syntax.nodes[self.node] else {
+            return unexpected("the name of a tool", &cx.input, self.at);
         };
-        let found = cx.input.describe(self.at);
-        FaultKind::Unreadable.because(format!("expected {expected} but found {found}"))
+        // Nothing is quoted past the first wrong character, since a stream may not have it yet.
+        let rest = &cx.input.text[self.at..];
+        let agreeing =
+            |word: &str| word.chars().zip(rest.chars()).take_while(|(a, b)| a == b).count();
+        let most = words.texts().map(agreeing).max().unwrap_or(0);
+        let nearest = || words.texts().filter(|word| agreeing(word) == most);
+        let longest = nearest().map(|word| word.chars().count()).max().unwrap_or(1);
+        let found: String = rest.chars().take(longest.min(most + 1)).collect();
+        let expected = nearest().collect::<Vec<_>>().join("` or `");
+        FaultKind::Unreadable.because(match found.as_str() {
+            "" => format!("expected `{expected}` but found the end"),
+            _ => format!("expected `{expected}` but found `{found}`"),
+        })
     }
 }

@@ -102,7 +102,7 @@ impl Collector {
     }
 
     pub fn problem(&mut self, source: &Source, problem: &Problem) -> PyResult<Py<PyAny>> {
-        let (py, Problem { fault, range, candidate }) = (source.py, problem);
+        let (py, Problem { fault, range, candidate, arguments }) = (source.py, problem);
         let (id, name) = self.open_call.take().unzip();
         let id = id.or_else(|| {
             (candidate.is_some() && !self.keeps_written_ids).then(|| new_call_id(py).unbind())
@@ -122,7 +122,8 @@ impl Collector {
             FaultKind::StrayText => intern!(py, "stray_text"),
         };
         let (offset, raw) = (source.characters_before(range.start), source.slice(range.clone())?);
-        let fields = (kind, &fault.message, offset, raw, candidate, name, id);
+        let arguments = arguments.clone().map(|range| source.slice(range)).transpose()?;
+        let fields = (kind, &fault.message, offset, raw, candidate, name, id, arguments);
         let problem = classes(py)?.problem.call1(py, fields)?;
         self.problems.push(problem.clone_ref(py));
         Ok(problem)

@@ -172,8 +172,8 @@ impl Machine {
     }
 
     pub(super) fn report(&mut self, cx: &Context, fault: Fault, end: usize) {
-        self.output
-            .problem(cx.input.text, Problem { fault, range: self.emitted..end, candidate: None });
+        let problem = Problem { fault, range: self.emitted..end, candidate: None, arguments: None };
+        self.output.problem(cx.input.text, problem);
         self.emitted = end;
     }
 

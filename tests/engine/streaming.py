@@ -18,7 +18,7 @@ def outline(completion):
         [call(part) if isinstance(part, ToolCall) else part for part in completion.parts],
         [call(each) for each in completion.tool_calls],
         [
-            (p.kind, p.message, p.offset, p.text, p.name, call(p.candidate))
+            (p.kind, p.message, p.offset, p.text, p.name, p.arguments, call(p.candidate))
             for p in completion.problems
         ],
     )

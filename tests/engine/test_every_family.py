@@ -302,6 +302,20 @@ def test_a_value_closed_by_a_wrong_tag_is_a_problem(spelling, which):
 
 
 @with_tags
+@pytest.mark.parametrize("slip", ["size<", "size\n"])
+def test_a_broken_opener_is_not_swallowed_by_the_value_before_it(spelling, slip):
+    broken = spelling.one().replace("size", slip + "x")
+    completion = parse(spelling, spelling.block(broken, spelling.one("after")))
+    assert (calls_of(completion), kinds(completion)) == ([saved("after")], ["unreadable"])
+
+
+@with_tags
+def test_xml_with_tags_of_the_same_name_is_text(spelling):
+    body = "<parameters>\n<parameter>a</parameter>\n<parameter>b</parameter>\n</parameters>"
+    assert calls_of(parse(spelling, spelling.block(spelling.one(body)))) == [saved(body)]
+
+
+@with_tags
 def test_a_missing_closer_never_gives_wrong_arguments(spelling):
     completion = parse(
         spelling, spelling.block(spelling.one().replace(spelling.value_closer, "", 1))

@@ -167,3 +167,27 @@ def test_strings_of_every_width_equal_pythons_own(runs):
         completion = CODEC.parse(given_as(f"é.{text}.{JSON.one(text)}"))
         assert (completion.content, calls_of(completion)[0][1]["body"]) == (f"é.{text}.", text)
         assert completion.tool_calls[0].raw == dumps({"body": text, "size": 1})
+
+
+@pytest.mark.parametrize("spelling", [JSON, SPELLINGS[7], HARMONY], ids=lambda each: each.format)
+@pytest.mark.parametrize("written", ['{"body": "x",}', "{'body': 'x'}", r'"{\"body\": \"x\"}"'])
+def test_broken_arguments_can_be_handed_to_repair(spelling, written):
+    text = spelling.block().replace('{"body": "x", "size": 1}', written)
+    [problem] = parse_every_way(spelling.codec, text).problems
+    assert (problem.name, problem.arguments) == ("save", written)
+    tools = formats.Toolset(spelling.options["tools"])
+    assert tools.repair(problem.name, problem.arguments).arguments == {"body": "x"}
+
+
+def test_arguments_that_are_cut_off_cannot_be_repaired():
+    text, tools = JSON.one("rm -rf {a}", "{}"), formats.Toolset(JSON.options["tools"])
+    for end in range(text.index("rm"), text.index("}}}") + 2):
+        [problem] = CODEC.parse(text[:end], finish_reason="length").problems
+        with pytest.raises(formats.RepairError):
+            tools.repair(problem.name, problem.arguments)
+
+
+def test_a_message_quotes_up_to_the_first_wrong_character():
+    antml = SPELLINGS[1]
+    [problem] = parse_every_way(antml.codec, antml.block().replace('"body"', "'body'")).problems
+    assert problem.message == """expected `<parameter name="` but found `<parameter name='`"""

@@ -3,7 +3,7 @@
 from formats.errors import UsageError
 from formats.families.reply import Channels, JsonEnvelope, Reply, Tagged, spellings
 from formats.tables.graph import END, Graph, Path, Table, edges
-from formats.tables.templates import Atoms, Slot, around, atoms, cut, words
+from formats.tables.templates import Atoms, Slot, around, atoms, cut, tag_name, words
 
 _ARGUMENTS = Slot("arguments")
 
@@ -153,7 +153,7 @@ class CallGraph:
                 "parameters": parameters,
                 "lookouts": [
                     (closer.atoms[0], ("ValueCloser", close)),
-                    (header.atoms[0], ("ParameterOpener", parameters)),
+                    (tag_name(str(header.atoms[0])), ("ParameterOpener", parameters)),
                     *calls,
                 ],
             }

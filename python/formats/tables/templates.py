@@ -19,6 +19,12 @@ def words(text: str) -> list[str]:
     return [line.strip() for line in lines if line.strip()]
 
 
+def tag_name(word: str) -> str:
+    """The start of a tag without its attribute: `<a` for `<a key="` or `<a=`."""
+    name, equals, _ = word.partition("=")
+    return (name.rpartition(" ")[0] or name) if equals else word
+
+
 def atoms(template: str) -> Atoms:
     found: list[Atom] = []
     for position, piece in enumerate(split(template)):
