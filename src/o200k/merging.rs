@@ -1,8 +1,10 @@
 //! Byte-pair encoding of one word.
 
 use super::ranks::{NO_RANK, RANKS, Ranks, mix, pack};
+use super::seams;
 
-const RECENT_BITS: u32 = 14;
+const RECENT_BITS: u32 = 15;
+const RECENT_BYTES: usize = 16;
 /// A longer word is merged this many bytes at a time.
 const WINDOW: usize = 2048;
 
@@ -39,7 +41,16 @@ impl Merger {
 
     #[inline]
     pub fn encode(&mut self, word: &[u8], ids: &mut Vec<u32>) {
-        if word.len() > 16 {
+        if word.len() <= RECENT_BYTES {
+            self.encode_piece(word, ids);
+        } else {
+            seams::pieces(word).for_each(|piece| self.encode_piece(piece, ids));
+        }
+    }
+
+    #[inline(always)]
+    fn encode_piece(&mut self, word: &[u8], ids: &mut Vec<u32>) {
+        if word.len() > RECENT_BYTES {
             return self.merge_in_windows(word, ids);
         }
         let (head, tail) = word.split_at(word.len().min(8));
@@ -85,6 +96,7 @@ impl Merger {
 
     fn merge(&mut self, word: &[u8], ids: &mut Vec<u32>) {
         let Self { ranks, parts, pairs, .. } = self;
+        // Merging the bytes of any token of this vocabulary gives that token.
         if let id @ ..NO_RANK = ranks.get(word) {
             return ids.push(id);
         }

@@ -5,6 +5,7 @@
 
 mod merging;
 mod ranks;
+mod seams;
 mod words;
 
 use std::cell::RefCell;

@@ -58,6 +58,22 @@ def test_words_longer_than_a_window_get_the_ids_of_tiktoken(letters):
         assert_as_tiktoken("".join(runs)[:9000])
 
 
+def test_clauses_without_spaces_get_the_ids_of_tiktoken():
+    rng, tokens = random.Random(0), ours.token_bytes[:199998]
+    words = [token.decode() for token in tokens if is_wide_text(token)]
+    characters = sorted({character for word in words for character in word})
+    assert_as_tiktoken("\n".join(word * 6 for word in words))
+    assert_as_tiktoken("".join(rng.choices(words + characters, k=100_000)))
+
+
+def is_wide_text(token):
+    return (
+        not token.isascii()
+        and min(text := token.decode(errors="replace")) >= "\u0800"
+        and "\ufffd" not in text
+    )
+
+
 def test_real_text_gets_the_ids_of_tiktoken_in_any_thread():
     texts = [path.read_text("utf-8") for path in shared_path("transcripts").glob("*.json*")]
     with ThreadPoolExecutor(4) as pool:

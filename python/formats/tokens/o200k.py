@@ -26,12 +26,11 @@ _NAMED = {
 
 
 class O200kHarmony(Tokenizer):
+    encode_plain = staticmethod(encode_o200k)  # type: ignore[assignment]
+
     def __init__(self) -> None:
         added = {f"<|{_NAMED.get(id) or f'reserved_{id}'}|>": AddedToken(id) for id in _SPECIAL_IDS}
         super().__init__(NAME, added | {"<|endofprompt|>": AddedToken(200018)})
-
-    def encode_plain(self, text: str) -> list[int]:
-        return encode_o200k(text)
 
     def _ordinary_bytes(self) -> Iterable[tuple[int, bytes]]:
         return enumerate(o200k_tokens())
