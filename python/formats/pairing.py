@@ -7,6 +7,7 @@ turn before it: the first open one of its name or, if it has no name, the first 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from formats.report import Report, tally
 
 # A message's index, and a part's index in it.
 Place = tuple[int, int]
+_P = TypeVar("_P", bound=Part)
 
 
 class Paired(Struct, frozen=True):
@@ -94,17 +96,15 @@ def with_unique_ids(
             ids[place] = next(fresh)
             tally(report, "call ids replaced" if old else "call ids generated")
 
-    def renamed(place: Place, part: Part) -> Part:
-        if isinstance(part, ToolCall):
-            return replace(part, id=ids[place])
-        if isinstance(part, ToolResult):
-            return replace(part, call_id=ids[answers.get(place, place)])
-        return part
-
-    return [
-        replace(message, parts=tuple(renamed((i, j), p) for j, p in enumerate(message.parts)))
-        for i, message in enumerate(messages)
-    ]
+    changed: dict[int, list[Part]] = {}
+    for i, j in (*ids, *answers):
+        parts = changed.get(i) or changed.setdefault(i, list(messages[i].parts))
+        field = "id" if isinstance(parts[j], ToolCall) else "call_id"
+        parts[j] = replace(parts[j], **{field: ids[answers.get((i, j), (i, j))]})
+    renamed = list(messages)
+    for i, parts in changed.items():
+        renamed[i] = replace(messages[i], parts=tuple(parts))
+    return renamed
 
 
 def _in_step(messages: Sequence[Message], report: Report | None) -> Paired | None:
@@ -155,6 +155,8 @@ def _match(messages: Sequence[Message], report: Report | None) -> dict[Place, Pl
     by_id: defaultdict[str, list[Place]] = defaultdict(list)
     call_count = result_count = 0
     for turns, results in _exchanges(messages):
+        if not turns and not results:
+            continue
         for turn in turns:
             call_count += len(turn)
             for place, call in reversed(turn):
@@ -195,10 +197,14 @@ def _exchanges(
         if message.role == "user" or (message.role == "assistant" and results):
             yield turns, results
             turns, results = [], []
-        parts = list(enumerate(message.parts))
-        if calls := [((i, j), part) for j, part in parts if isinstance(part, ToolCall)]:
+        calls: _Turn = []
+        for j, part in enumerate(message.parts):
+            if isinstance(part, ToolCall):
+                calls.append(((i, j), part))
+            elif isinstance(part, ToolResult):
+                results.append(((i, j), part))
+        if calls:
             turns.append(calls)
-        results += [((i, j), part) for j, part in parts if isinstance(part, ToolResult)]
     yield turns, results
 
 
@@ -264,8 +270,15 @@ def _paired(messages: Sequence[Message], answers: dict[Place, Place]) -> Paired:
 
 
 def _calls(messages: Sequence[Message]) -> Iterator[tuple[Place, ToolCall]]:
-    return (call for turns, _ in _exchanges(messages) for turn in turns for call in turn)
+    return _parts_of_kind(messages, ToolCall)
 
 
 def _results(messages: Sequence[Message]) -> Iterator[tuple[Place, ToolResult]]:
-    return (result for _, results in _exchanges(messages) for result in results)
+    return _parts_of_kind(messages, ToolResult)
+
+
+def _parts_of_kind(messages: Sequence[Message], kind: type[_P]) -> Iterator[tuple[Place, _P]]:
+    for i, message in enumerate(messages):
+        for j, part in enumerate(message.parts):
+            if isinstance(part, kind):
+                yield (i, j), part

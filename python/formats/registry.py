@@ -172,7 +172,7 @@ _cached = lru_cache(maxsize=256, typed=True)(_build)
 def _for_request(
     describe: Describe, unset: list[str], request: Envelope
 ) -> tuple[Format | None, Envelope]:
-    from formats.shapes.settings import translate
+    from formats.settings import translate
 
     format, rest = None, dict(request.fields)
     for key, value in request.fields.items():

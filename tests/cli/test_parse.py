@@ -29,6 +29,12 @@ def test_a_cut_off_call_is_a_problem_and_no_failure(cli):
     assert (result.status, last["type"], last["kind"]) == (0, "problem", "cut_off")
 
 
+def test_a_problem_holds_the_text_of_broken_arguments(cli):
+    Path("reply.txt").write_text(REPLY.replace('"Oslo"}', '"Oslo",}'))
+    [found] = cli("parse", "reply.txt", "-f", "json").rows
+    assert found["problems"][0]["arguments"] == '{"city": "Oslo",}'
+
+
 def test_tools_type_inline_values(cli):
     Path("reply.txt").write_text(
         '<function_calls>\n<invoke name="get_forecast">\n<parameter name="city">1770</parameter>\n'

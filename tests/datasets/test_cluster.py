@@ -27,7 +27,9 @@ sys.exit(status)
 )
 def test_ray_gives_the_same_records_in_the_same_order(tmp_path, command, launcher):
     pytest.importorskip("ray")
-    (tmp_path / "in.jsonl").write_bytes(WEATHER.read_bytes() * 50 + numbered(3000, padding=500))
+    (tmp_path / "in.jsonl").write_bytes(
+        (WEATHER.read_bytes() * 50 + b"{broken\n") * 5 + numbered(500, padding=500)
+    )
     environment = {key: value for key, value in os.environ.items() if key != "RAY_ADDRESS"}
     environment["HOME"] = str(tmp_path)  # Ray saves a token there.
 
@@ -44,5 +46,5 @@ def test_ray_gives_the_same_records_in_the_same_order(tmp_path, command, launche
 
     plain = run("local")
     assert plain[0] == 1
-    assert plain[3].count(b"\n") >= 150
+    assert plain[3].count(b"\n") >= 750
     assert run("ray", *launcher) == plain

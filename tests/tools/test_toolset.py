@@ -155,7 +155,7 @@ def test_a_bad_schema_is_an_error_in_a_set_and_none_in_a_plain_list(schema, caus
         ([MCP, {"description": "x"}], r'tools\[1\]: a tool definition needs a "name"'),
         ([{"name": "f", "parameters": "{}"}], "must be an object"),
         ([{"type": "web_search"}], "is no function"),
-        (["f"], "a str is no tool"),
+        (["f"], "this str is no tool"),
         (MCP, "put one tool in a list"),
         ([lambda x: x], "has no name"),
         ([unknown_type], "Missing"),

@@ -3,8 +3,7 @@
 import click
 import msgspec
 
-import formats
-from formats import shapes
+from formats import registry, shapes
 
 
 class _Entry(msgspec.Struct, frozen=True):
@@ -29,7 +28,7 @@ def command(model: str | None, as_json: bool) -> None:
       formats list --model unsloth/Qwen3-8B-GGUF
       formats list --json | jq -r .name
     """
-    codecs = [formats.for_model(model)] if model else map(formats.get, formats.names())
+    codecs = [registry.for_model(model)] if model else map(registry.get, registry.names())
     entries = [_Entry(codec.name, "format", True, codec.format.summary) for codec in codecs]
     if not model:
         entries += [

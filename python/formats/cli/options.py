@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-import formats
+from formats import registry
 from formats.datasets.files import STANDARD_STREAM, find_files
 from formats.datasets.writing import check_targets
 from formats.errors import FormatsError, UsageError
@@ -55,9 +55,9 @@ class Target(msgspec.Struct, frozen=True):
 
     def codec(self, default: str | None = None) -> "Codec":
         if self.model:
-            return formats.for_model(self.model, **self.options)
+            return registry.for_model(self.model, **self.options)
         if name := self.name or default:
-            return formats.get(name, **self.options)
+            return registry.get(name, **self.options)
         flag = next(p.opts[0] for p in _parameters() if p.name == "format_name")
         raise UsageError(f"name a format with {flag} or --model: `formats list` shows them")
 

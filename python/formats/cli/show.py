@@ -7,8 +7,7 @@ from itertools import islice
 
 import click
 
-import formats
-from formats import shapes
+from formats import registry, shapes
 from formats.cli import EXIT_REFUSED, views
 from formats.cli.options import (
     Source,
@@ -111,7 +110,7 @@ def _has_colour(output: str) -> bool:
 
 def _own_format(source: Source, record: Record) -> str:
     name = source.loader.shape or shapes.detect(record.decode(), source.loader.messages_key)
-    return name if name in formats.names() else _DEFAULT_FORMAT
+    return name if name in registry.names() else _DEFAULT_FORMAT
 
 
 def _title(record: Record, conversation: Conversation, codec: Codec) -> str:

@@ -14,8 +14,6 @@ from formats.report import Report
 Row = dict[str, Any]
 Job = Callable[[Conversation, Report], Iterable[Row]]
 
-IGNORED_LABEL = -100  # What PyTorch's cross-entropy skips.
-
 
 class Dump(Struct, frozen=True):
     """The conversation in an API shape."""
@@ -35,7 +33,7 @@ class Render(Struct, frozen=True):
 
     def __call__(self, conversation: Conversation, report: Report) -> Iterator[Row]:
         text = self.codec.render(conversation, drop=self.drop, report=report)
-        yield _row(conversation, report, text=text)
+        yield with_own_keys(conversation, report, text=text)
 
 
 class Prompt(Struct, frozen=True):
@@ -46,7 +44,7 @@ class Prompt(Struct, frozen=True):
 
     def __call__(self, conversation: Conversation, report: Report) -> Iterator[Row]:
         prompt = self.codec.render_prompt(conversation, drop=self.drop, report=report)
-        yield _row(conversation, report, prompt=prompt)
+        yield with_own_keys(conversation, report, prompt=prompt)
 
 
 class PromptEachCall(Struct, frozen=True):
@@ -68,7 +66,7 @@ class PromptEachCall(Struct, frozen=True):
             history = replace(conversation, messages=messages[:index])
             # The last history holds all the others, so nothing is counted twice.
             counted = report if index == turns[-1] else None
-            yield _row(
+            yield with_own_keys(
                 conversation,
                 report,
                 prompt=self.codec.render_prompt(history, drop=self.drop, report=counted),
@@ -77,7 +75,7 @@ class PromptEachCall(Struct, frozen=True):
             )
 
 
-def _row(conversation: Conversation, report: Report, **fields: Any) -> Row:
+def with_own_keys(conversation: Conversation, report: Report, **fields: Any) -> Row:
     """The record's own keys, then `fields`. A key that both have is kept under another name."""
     row = dict(conversation.metadata)
     for key in fields:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from formats.codec import Codec
 from formats.conversation import Conversation
-from formats.datasets.jobs import Row, _row
+from formats.datasets.jobs import Row, with_own_keys
 from formats.report import Report
 from formats.tokens import Tokenizer
 
@@ -32,7 +32,7 @@ class Tokenize(Struct, frozen=True):
             last_turn_only=self.last_turn_only,
             max_tokens=self.max_tokens,
         )
-        own = _row(conversation, report, input_ids=None, labels=None, **_MISREAD)
+        own = with_own_keys(conversation, report, input_ids=None, labels=None, **_MISREAD)
         own = {key: value for key, value in own.items() if key not in _MISREAD}
         for sample in samples:
             report["tokens in all"] += len(sample.input_ids)

@@ -4,12 +4,11 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from formats import registry
+from formats import registry, settings
 from formats.conversation import Conversation, Message, Reasoning, Text, ToolCall, ToolResult
 from formats.errors import UsageError
 from formats.losses import count_envelopes, without
 from formats.report import Report, tally
-from formats.shapes import settings
 from formats.shapes.catalog import SHAPES, Writer
 from formats.shapes.fields import Json, describe, own
 from formats.shapes.loading import check_name

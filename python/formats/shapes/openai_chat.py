@@ -61,7 +61,8 @@ _SPEAKERS = ("user", "assistant", "system")
 _REASONING_TEXTS = ("reasoning_content", "reasoning", "thinking")
 _REASONING_LISTS = ("reasoning_details", "thinking_blocks")
 _MESSAGE_KEYS = frozenset({"role", "content", "name", "weight"})
-_USUAL_REPLY_KEYS = frozenset({"role", "content", "tool_calls"})
+_USUAL_REPLY_KEYS = frozenset({"role", "content", "tool_calls", "reasoning_content"})
+_AS_REASONING_CONTENT = Envelope(NAME, {}, "reasoning_content")
 _REPLY_KEYS = _MESSAGE_KEYS.union(
     ("tool_calls", "function_call", "refusal", "audio"), _REASONING_TEXTS, _REASONING_LISTS
 )
@@ -102,9 +103,12 @@ def read_message(item: Json) -> Message:
         return _message(known_role, parts, item, _MESSAGE_KEYS)
     if calls := item.get("tool_calls"):
         parts += each(calls, "tool_calls", read_tool_call)
-        if item.keys() <= _USUAL_REPLY_KEYS:
-            envelope = None if content else envelope_of(NAME, item, _USUAL_REPLY_KEYS)
-            return Message("assistant", tuple(parts), None, None, envelope)
+    thought = item.get("reasoning_content", "")
+    if parts and type(thought) is str and item.keys() <= _USUAL_REPLY_KEYS:
+        if thought:
+            parts.insert(0, Reasoning(thought, _AS_REASONING_CONTENT))
+        envelope = None if all(item.values()) else Envelope(NAME, leftover(item, _USUAL_REPLY_KEYS))
+        return Message("assistant", tuple(parts), None, None, envelope)
     parts[:0] = read_reasoning(item)
     if refusal := item.get("refusal") and text_at(item, "refusal"):
         parts.append(Text(refusal, Envelope(NAME, {}, "refusal")))

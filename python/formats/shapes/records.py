@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from formats.conversation import Conversation, Envelope, Hosted, Message, Text, Tool
 from formats.errors import LoadError
+from formats.settings import take_settings
 from formats.shapes.blocks import read_hosted
 from formats.shapes.fields import Json, describe, from_json, own
-from formats.shapes.settings import take_settings
 from formats.tools import Toolset, as_toolset
 from formats.tools.definitions import is_hosted
 

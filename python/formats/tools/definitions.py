@@ -129,8 +129,9 @@ def _source(tool: Tool) -> Json:
 def _other_fields(tool: Tool) -> set[str]:
     source = _source(tool)
     body = _body(source)
-    fields = {**source, **body}.items()
-    return {key for key, value in fields if value is not None and value is not body} - _READ_KEYS
+    fields = {**source, **body}
+    others = fields.keys() - _READ_KEYS
+    return others and {key for key in others if fields[key] is not None and fields[key] is not body}
 
 
 def _is_api_name(name: str) -> bool:

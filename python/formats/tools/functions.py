@@ -47,6 +47,6 @@ def as_tool(source: Any) -> Tool:
     if hasattr(source, "model_dump"):
         return read_tool(source.model_dump(mode="json", by_alias=True, exclude_none=True))
     raise ToolError(
-        f"a {type(source).__name__} is no tool; give a definition, a typed function, "
+        f"this {type(source).__name__} is no tool; give a definition, a typed function, "
         "a Pydantic model or a LangChain tool"
     )

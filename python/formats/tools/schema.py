@@ -26,6 +26,8 @@ IN_PLACE = frozenset(
     ("$ref", "allOf", *UNIONS, "not", "if", "then", "else", "dependentSchemas", "dependencies")
 )
 
+_COMMONEST = frozenset(("type", "description", "title"))
+
 
 def _is_names(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(name, str) for name in value)
@@ -117,6 +119,9 @@ class Schema:
         node: Json = {}
         self._nodes[id(node)] = node
         for keyword, value in self._with_json_type(written, path).items():
+            if keyword in _COMMONEST and type(value) is str:
+                node[keyword] = value
+                continue
             expected = _EXPECTED.get(keyword)
             if value is None and keyword != "const" and (expected or keyword in HOLDS_ONE):
                 continue  # Serialisers write null for a keyword that is not set.

@@ -33,19 +33,14 @@ def fingerprint(value: Any) -> tuple[str, Hashable]:
 
 def is_deeper(value: Any, limit: int) -> bool:
     """Whether arrays and objects nest more than `limit` deep in `value`."""
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(limit):
-        if not level:
-            break
-        # By identity, since a value built in Python may hold one container many times.
-        level = [
-            *{
-                id(item): item
-                for holder in level
-                for item in (holder.values() if isinstance(holder, dict) else holder)
-                if isinstance(item, (dict, list))
-            }.values()
-        ]
+    # By identity, since a value built in Python may hold one container many times.
+    level = {id(value): value} if isinstance(value, (dict, list)) else {}
+    while level and limit:
+        holders, level, limit = level.values(), {}, limit - 1
+        for holder in holders:
+            for item in holder.values() if isinstance(holder, dict) else holder:
+                if isinstance(item, (dict, list)):
+                    level[id(item)] = item
     return bool(level)
 
 

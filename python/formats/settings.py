@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from formats.shapes.fields import Json
+Json = dict[str, Any]
 
 # Keys that a dataset would use for itself (model, seed, user, metadata) are not listed: they are
 # a record's own keys, and pass through.
