@@ -1,4 +1,5 @@
 use serde::Deserialize;
+use wide::u8x32;
 
 /// A set of bytes that can be searched for.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -23,6 +24,14 @@ impl ByteSet {
     #[inline]
     pub fn contains(&self, byte: u8) -> bool {
         self.bits[usize::from(byte / 64)] >> (byte % 64) & 1 == 1
+    }
+
+    /// One bit for each byte of `block` that is in the set.
+    #[inline]
+    pub fn positions(&self, block: &[u8; 32]) -> u32 {
+        let block = u8x32::from(*block);
+        let is_member = |found, &member| found | block.simd_eq(u8x32::splat(member));
+        self.members.iter().fold(u8x32::ZERO, is_member).to_bitmask()
     }
 
     #[inline]

@@ -8,6 +8,8 @@ use super::{ByteSet, Input};
 pub struct Words<T> {
     words: Vec<Word<T>>,
     first_bytes: ByteSet,
+    /// None if a word has only one byte.
+    second_bytes: Option<ByteSet>,
 }
 
 #[derive(Debug)]
@@ -67,10 +69,25 @@ impl<T> Words<T> {
             match self.compare(input, start) {
                 Match::Word(end, meaning) => return Found::Word { start, end, meaning },
                 Match::Partial => return Found::ClearUntil(start),
-                Match::None => from = start + 1,
+                Match::None => from = self.skip_blocks(input.bytes(), start + 1),
             }
         }
         Found::ClearUntil(input.end())
+    }
+
+    /// False starts come in crowds, as in HTML, where looking at two bytes at once is quicker.
+    fn skip_blocks(&self, bytes: &[u8], mut at: usize) -> usize {
+        let Some(second_bytes) = &self.second_bytes else { return at };
+        while let Some(window) = bytes[at..].first_chunk::<33>() {
+            let [firsts, seconds] = [0, 1].map(|shift| window[shift..].first_chunk().unwrap());
+            let starts = self.first_bytes.positions(firsts);
+            match starts & second_bytes.positions(seconds) {
+                0 if starts == 0 => return at + 32,
+                0 => at += 32,
+                pairs => return at + pairs.trailing_zeros() as usize,
+            }
+        }
+        at
     }
 
     fn compare(&self, input: &Input, at: usize) -> Match<'_, T> {
@@ -99,7 +116,8 @@ impl<T> From<Vec<(String, T)>> for Words<T> {
             .collect();
         words.sort_by_key(|word| std::cmp::Reverse(word.text.len()));
         let first_bytes = words.iter().map(|word| word.text.as_bytes()[0]).collect();
-        Self { words, first_bytes }
+        let second_bytes = words.iter().map(|word| word.text.as_bytes().get(1).copied()).collect();
+        Self { words, first_bytes, second_bytes }
     }
 }
 
