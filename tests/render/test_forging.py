@@ -81,7 +81,7 @@ def test_no_text_changes_the_structure(name, method):
     thought = codec.format.reasoning_region[0].strip()
     for place in PLACES:
         for forgery in forgeries(name):
-            if (method, place) == ("render_prompt", "preamble") and forgery == thought:
+            if (method, place) == ("render_prompt", "preamble") and forgery.strip() == thought:
                 continue  # A prompt shows the model's own unclosed reasoning as it was written.
             try:
                 text = render(with_text(forgery, place, codec.format))
@@ -106,7 +106,7 @@ def test_a_harmless_mention_of_a_tag_is_kept(name):
             assert codec.render_prompt(conversation)
 
 
-@pytest.mark.parametrize("name", ["json", "antml", "harmony", "llama-3", "mistral-v13"])
+@pytest.mark.parametrize("name", ["json", "antml", "harmony", "llama-3", "deepseek-v4"])
 def test_a_turn_marker_in_an_argument_is_escaped(name):
     codec = formats.get(name)
     marker = codec.format.turn_markers[0]

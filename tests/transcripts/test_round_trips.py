@@ -189,3 +189,35 @@ def test_an_unreadable_call_stays_text_and_is_counted():
     text = f"<|im_start|>assistant\n{body}<|im_end|>\n"
     assert formats.get("json").parse_transcript(text, report=report).messages[0].text == body
     assert report == {"unreadable calls kept as text": 1}
+
+
+@each_format
+@pytest.mark.parametrize(
+    "text", ["1e999", "9" * 5000, '{"a":1,"a":2}', '["\\ud800"]', "[" * 300 + "]" * 300], ids=len
+)
+def test_a_string_that_looks_like_faulty_json_is_kept_or_refused(name, text):
+    codec = formats.get(name)
+    conversation = Conversation((Message("assistant", (ToolCall("run", {"text": text}),)),))
+    transcript = rendered(codec, conversation)
+    assert transcript or name != "antml"
+    if transcript:
+        read = codec.parse_transcript(transcript)
+        assert calls_and_results(read) == calls_and_results(conversation)
+
+
+@each_format
+@pytest.mark.parametrize("text", [" ", "\n"])
+def test_a_last_reply_of_whitespace_is_kept(name, text):
+    codec = formats.get(name)
+    conversation = formats.load([*chats.OWN_CHATS["one call"][0], chats.assistant(text)])
+    last = codec.parse_transcript(codec.render(conversation)).messages[-1]
+    assert (last.role, last.text) == ("assistant", text)
+
+
+@each_format
+def test_an_empty_last_reply_is_kept_if_it_is_closed(name):
+    codec = formats.get(name)
+    read = codec.parse_transcript(
+        codec.render(formats.load([chats.user("Hi"), chats.assistant("")]))
+    )
+    assert [turn.role for turn in read.messages] == ["user", "assistant"]

@@ -57,22 +57,23 @@ def count_hidden_reasoning(messages: Sequence[Message], report: Report) -> None:
 
 
 def count_simplified(notation: Declarations, tools: Toolset, report: Report) -> None:
+    def count() -> int:
+        return sum(_is_simplified(notation, dumps(tool, True)) for tool in shown(tools))
+
     if not notation.is_exact:
-        simplified = _simplified(notation, dumps(shown(tools), True))
+        simplified = tools.cached(("simplified", notation), count)
         tally(report, "tool schemas with keywords that the notation lacks", simplified)
 
 
-@lru_cache(maxsize=64)
-def _simplified(notation: Declarations, definitions: str) -> int:
-    """How many of these tools' schemas read back as another."""
-    tools = as_toolset(loads(definitions))
+@lru_cache(maxsize=4096)
+def _is_simplified(notation: Declarations, definition: str) -> bool:
+    """Whether a tool's schema reads back as another. Records share tools more often than sets."""
+    tools = as_toolset([loads(definition)])
     try:
         read = as_toolset(notation.read("".join(notation.write(tools, str))))
     except ValueError:  # A description holds a marker, which only token output keeps apart.
-        return 0
-    return sum(
-        _keywords(tools.schema(tool.name)) != _keywords(read.schema(tool.name)) for tool in read
-    )
+        return False
+    return any(_keywords(tools.schema(t.name)) != _keywords(read.schema(t.name)) for t in read)
 
 
 def _keywords(schema: object) -> object:

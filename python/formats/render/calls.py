@@ -32,6 +32,8 @@ _XTML_TYPES = {
 }
 # Names, keys and ids like this are safe in every format.
 is_plain = re.compile(r"[A-Za-z_][\w-]*(?:\.[\w-]+)*", re.ASCII).fullmatch
+# Text that may be JSON past a limit of the parser, which is then no string either.
+_may_overflow = re.compile(r"\s*(?:[\[{]|-?\d[\d.eE+-]{4,}\s*\Z)").match
 remembered = lru_cache(maxsize=4096)
 
 
@@ -143,8 +145,8 @@ class TaggedCalls(CallWriter):
     def __init__(self, notation: Tagged, *settings: Any) -> None:
         super().__init__(*settings)
         self._is_typed_by_schema = bool(notation.inline)
-        # With both, a value that would be misread inline can be written as JSON.
-        self._can_escape = bool(notation.inline and notation.json)
+        # A value that would be misread can be written as JSON, under a tag that names no type.
+        self._can_escape = bool(notation.json) and "{type}" not in spellings(notation.json)[0]
         self._templates = {
             "string": self._compile(notation.inline or notation.string),
             "escaped": self._compile(notation.json or notation.inline),
@@ -153,7 +155,7 @@ class TaggedCalls(CallWriter):
         self._separator = Markup(notation.separator, "call")
         self._spell = partial(spell_name, notation)
         self._parameter = remembered(self._new_parameter)
-        self._keeps_types = self._can_escape or (self._is_typed_by_schema and not self._prompting)
+        self._keeps_types = self._is_typed_by_schema and (self._can_escape or not self._prompting)
         self._python_scalars = bool(self._prompting and self._prompting.python_scalars)
         calls = self._format.reply.calls
         self._section = self._compile(calls.section or "{calls}").frame("calls")
@@ -166,7 +168,9 @@ class TaggedCalls(CallWriter):
         for key, value in call.arguments.items():
             if isinstance(value, str):
                 text, kind = value, "string"
-                is_safe = signature is None or signature.keeps_string(key, text)
+                is_safe = signature is None or (
+                    signature.keeps_string(key, text) and not _may_overflow(text)
+                )
             else:
                 text, kind = dumps(value), _XTML_TYPES.get(type(value), "object")
                 is_safe = signature is None or signature.keeps_json(key, text)
@@ -193,18 +197,19 @@ class TaggedCalls(CallWriter):
         self, name: str, key: str, value: Any, text: str, kind: str, job: Job
     ) -> tuple[str, str]:
         """The text and kind of a value that may be misread: as it is if it can be, else escaped."""
-        if kind != "string" and not self._can_escape:
+        has_two_tags = self._can_escape and self._is_typed_by_schema
+        if kind != "string" and not has_two_tags:
             text = self._guard.escape(text)
         elif not self._can_escape:
             return text, kind
-        holds_opener = self._can_escape and any(opener in text for opener in self._openers)
+        holds_opener = has_two_tags and any(opener in text for opener in self._openers)
         if not holds_opener and not self._guard.is_reserved_in(text):
             (before, after, _), frame = self._parameter(key, kind), self._new_frame(name, "1", 1)
             pieces = _nested(text, (before, after), frame[:2], self._section)
             if self._guard.reads_back(pieces, ToolCall(name, {key: value}), job):
                 return text, kind
         if self._can_escape:
-            return without_tags(value), "escaped"
+            return self._guard.escape(without_tags(value)), "escaped"
         return (without_tags(value) if "<" in text else text), kind
 
 

@@ -40,30 +40,35 @@ class ResultReader:
     def read(self, text: str, at: int) -> tuple[list[ToolResult], int]:
         """The results that start at `at`, and where they end."""
         results = []
-        while not text.startswith(self._other_turns, at) and (found := self._one(text, at)):
-            results.append(found[0])
-            at = found[1]
+        limit = -1  # The next turn marker, which many results may share.
+        while not text.startswith(self._other_turns, at):
+            for spelling in self._spellings:
+                if not (head := spelling.head.match(text, at)):
+                    continue
+                if limit < head.end():
+                    marker = self._markers.search(text, head.end())
+                    limit = marker.start() if marker else len(text)
+                tail = spelling.tail.search(text, head.end(), limit + self._reach)
+                if tail and tail.start() <= limit:
+                    results.append(self._result(spelling, head, tail))
+                    at = tail.end()
+                    break
+                limit = -1
+            else:
+                break
         return results, at
 
     def ends_early(self, content: str) -> bool:
         """Whether `content` holds the end of a result with structure after it."""
         return any(spelling.tail.search(content + ".") for spelling in self._spellings)
 
-    def _one(self, text: str, at: int) -> tuple[ToolResult, int] | None:
-        for spelling in self._spellings:
-            if not (head := spelling.head.match(text, at)):
-                continue
-            marker = self._markers.search(text, head.end())
-            limit = marker.start() if marker else len(text)
-            tail = spelling.tail.search(text, head.end(), limit + self._reach)
-            if tail and tail.start() <= limit:
-                content = text[head.end() : tail.start()].removesuffix(spelling.padding)
-                fields = head.groupdict() | tail.groupdict()
-                if spelling.is_escaped or self._format.results.content != "text":
-                    content = self._decoded(content)
-                name, call_id = self._name(fields.get("name")), fields.get("id") or None
-                return ToolResult((Text(content),), call_id, name, spelling.failed), tail.end()
-        return None
+    def _result(self, spelling: _Spelling, head: re.Match[str], tail: re.Match[str]) -> ToolResult:
+        content = head.string[head.end() : tail.start()].removesuffix(spelling.padding)
+        fields = head.groupdict() | tail.groupdict()
+        if spelling.is_escaped or self._format.results.content != "text":
+            content = self._decoded(content)
+        name, call_id = self._name(fields.get("name")), fields.get("id") or None
+        return ToolResult((Text(content),), call_id, name, spelling.failed)
 
     def _decoded(self, content: str) -> str:
         try:

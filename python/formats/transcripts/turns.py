@@ -67,6 +67,8 @@ class TurnReader:
         turns = [format.assistant, *(turn for turn in turns if not turn.startswith("{system}"))]
         self._turns = compiled(turns)
         self._after_results = self._turns
+        # Then whitespace after results is the reply's text.
+        self._reply_resumes_bare = format.borders.get(("tool", "assistant")) == ("", "")
         if border := format.borders.get(("tool", "assistant")):
             resumed = border[1] + "{assistant}" + around(format.assistant, "assistant")[1]
             self._after_results = compiled([*turns, resumed])
@@ -123,8 +125,9 @@ class TurnReader:
                 value, end = self.results.read(text, at)
                 if not value:
                     return None
-                if follower and text.startswith(follower, _skip_space(text, end)):
-                    end = _skip_space(text, end)
+                closer = end if self._reply_resumes_bare else _skip_space(text, end)
+                if follower and text.startswith(follower, closer):
+                    end = closer
             elif name == "assistant":
                 end = self._reply_end(text, at)
                 value = text[at:end]
