@@ -115,14 +115,14 @@ def throughput(folder: Path) -> Table:
 
 def large_file(folder: Path) -> Table:
     records = write_lines(folder / "large.jsonl", LARGE_BYTES)
-    one = convert(folder, "large.jsonl", "harmony", "one.jsonl", cores=1)
-    two = convert(folder, "large.jsonl", "harmony", "two.jsonl", cores=2)
+    one = convert(folder, "large.jsonl", "json", "one.jsonl", cores=1)
+    two = convert(folder, "large.jsonl", "json", "two.jsonl", cores=2)
     assert line_count(folder / "one.jsonl") == records
     assert filecmp.cmp(folder / "one.jsonl", folder / "two.jsonl", shallow=False)
     for name in ("large.jsonl", "two.jsonl"):
         (folder / name).unlink()
     write_array(folder / "large.json", records)
-    array = convert(folder, "large.json", "harmony", "array.jsonl", cores=2)
+    array = convert(folder, "large.json", "json", "array.jsonl", cores=2)
     assert filecmp.cmp(folder / "one.jsonl", folder / "array.jsonl", shallow=False)
     runs = {
         "JSON Lines, one core": one,
@@ -130,7 +130,7 @@ def large_file(folder: Path) -> Table:
         "one array, two cores": array,
     }
     return Table(
-        f"Converting {LARGE_BYTES // MEGABYTE:,} MB to Harmony",
+        f"Converting {LARGE_BYTES // MEGABYTE:,} MB of chat to `json`",
         "The same conversations. The first process reads and writes, and its workers convert. "
         "The array is all on one line.",
         ["seconds", "CPU seconds", "first process, % of CPU", "largest process, MB"],

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import click
 
+from formats._core import __version__
 from formats.cli.terminal import say
 from formats.errors import FormatsError, UsageError
 
@@ -69,7 +70,7 @@ def _silence_output() -> None:
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(None, "-V", "--version", package_name="toolcall-formats")
+@click.version_option(__version__, "-V", "--version")
 def commands() -> None:
     """Convert, render and parse the tool-call formats of language models.
 
