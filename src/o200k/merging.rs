@@ -3,7 +3,7 @@
 use super::ranks::{NO_RANK, RANKS, Ranks, mix, pack};
 use super::seams;
 
-const RECENT_BITS: u32 = 15;
+const RECENT_BITS: u32 = 14;
 const RECENT_BYTES: usize = 16;
 /// A longer word is merged this many bytes at a time.
 const WINDOW: usize = 2048;
@@ -80,8 +80,7 @@ impl Merger {
             let mut kept = ids.len();
             for overlap in (1..).map(|power| 1 << power) {
                 let back = kept.saturating_sub(overlap).max(first);
-                start -=
-                    ids[back..kept].iter().map(|&id| self.ranks.token(id).len()).sum::<usize>();
+                start -= ids[back..kept].iter().map(|&id| self.ranks.length(id)).sum::<usize>();
                 kept = back;
                 let before = ids.get(kept).copied();
                 ids.truncate(kept);

@@ -7,43 +7,52 @@ const PACKED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/o200k_base"));
 
 pub const TOKEN_COUNT: usize = 199_998;
 
-const RANK_BITS: u32 = 18;
 /// The rank of what is no token. It is above all others.
-pub(super) const NO_RANK: u32 = (1 << RANK_BITS) - 1;
+pub(super) const NO_RANK: u32 = (1 << 24) - 1;
 
-const SLOT_BITS: u32 = 19;
-const EMPTY: u32 = u32::MAX;
+const SLOT_BITS: u32 = 18;
 const SIEVE_BITS: u32 = 21;
 
 pub(super) static RANKS: LazyLock<Ranks> = LazyLock::new(Ranks::new);
 
+/// Lookups wait mostly for memory, so each is to touch as little of it as can be.
 pub(super) struct Ranks {
-    /// Open-addressed. A slot holds a rank below more bits of the hash, which tell most apart.
-    slots: Vec<u32>,
+    /// Open-addressed.
+    slots: Vec<Slot>,
     /// A bit for each token's hash. It fits the processor's cache, and stops most misses.
     sieve: Vec<u64>,
-    /// Where each token's length stands in `PACKED`.
-    offsets: Vec<u32>,
     /// The ranks of single bytes, and of pairs of them, with which every merge starts.
     bytes: [u32; 256],
     pairs: Vec<u32>,
+    lengths: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(16))]
+struct Slot {
+    /// With the length, it identifies a token of up to 8 bytes.
+    hash: u64,
+    rank: u32,
+    /// Where the token stands in `PACKED`, above 8 bits of length. It is 0 in an empty slot.
+    place: u32,
 }
 
 impl Ranks {
     fn new() -> Self {
         let mut new = Self {
-            slots: vec![EMPTY; 1 << SLOT_BITS],
+            slots: vec![Slot::default(); 1 << SLOT_BITS],
             sieve: vec![0; (1 << SIEVE_BITS) / 64],
-            offsets: offsets().map(|offset| offset as u32).collect(),
             bytes: [NO_RANK; 256],
             pairs: vec![NO_RANK; 1 << 16],
+            lengths: offsets().map(|offset| PACKED[offset]).collect(),
         };
-        for (rank, token) in (0..).zip(tokens()) {
-            let Place { mut slot, tag, bit } = Place::of(token);
-            while new.slots[slot] != EMPTY {
+        for (rank, offset) in (0..).zip(offsets()) {
+            let token = token_at(offset);
+            let (hash, mut slot, bit) = hashed(token);
+            while new.slots[slot].place != 0 {
                 slot = (slot + 1) % (1 << SLOT_BITS);
             }
-            new.slots[slot] = tag | rank;
+            new.slots[slot] = Slot { hash, rank, place: (offset << 8 | token.len()) as u32 };
             new.sieve[bit / 64] |= 1 << (bit % 64);
             match *token {
                 [byte] => new.bytes[usize::from(byte)] = rank,
@@ -63,20 +72,20 @@ impl Ranks {
         }
     }
 
-    #[inline]
-    pub fn token(&self, rank: u32) -> &'static [u8] {
-        token_at(self.offsets[rank as usize] as usize)
+    pub fn length(&self, rank: u32) -> usize {
+        self.lengths[rank as usize].into()
     }
 
     #[inline(always)]
     fn search(&self, bytes: &[u8]) -> u32 {
-        let Place { mut slot, tag, bit } = Place::of(bytes);
+        let (sought, mut slot, bit) = hashed(bytes);
         if self.sieve[bit / 64] & 1 << (bit % 64) == 0 {
             return NO_RANK;
         }
-        while self.slots[slot] != EMPTY {
-            let rank = self.slots[slot] ^ tag;
-            if rank < NO_RANK && self.token(rank) == bytes {
+        while let Slot { hash, rank, place: place @ 1.. } = self.slots[slot] {
+            let (offset, length) = (place as usize >> 8, usize::from(place as u8));
+            if (hash, length) == (sought, bytes.len()) && (length <= 8 || token_at(offset) == bytes)
+            {
                 return rank;
             }
             slot = (slot + 1) % (1 << SLOT_BITS);
@@ -85,26 +94,14 @@ impl Ranks {
     }
 }
 
-/// What a string's hash says: the first slot to try, what a match has there, and its sieve bit.
-struct Place {
-    slot: usize,
-    tag: u32,
-    bit: usize,
-}
-
-impl Place {
-    #[inline(always)]
-    fn of(bytes: &[u8]) -> Self {
-        let hash = match bytes.len() {
-            length @ ..=8 => mix(length as u64, pack(bytes)),
-            length => bytes.chunks(8).map(pack).fold(length as u64, mix),
-        };
-        Self {
-            slot: (hash >> (64 - SLOT_BITS)) as usize,
-            tag: (hash >> (32 - SLOT_BITS)) as u32 & !NO_RANK,
-            bit: (hash >> (64 - SIEVE_BITS)) as usize,
-        }
-    }
+/// A string's hash, the first slot to try for it, and its bit in the sieve.
+#[inline(always)]
+fn hashed(bytes: &[u8]) -> (u64, usize, usize) {
+    let hash = match bytes.len() {
+        length @ ..=8 => mix(length as u64, pack(bytes)),
+        length => bytes.chunks(8).map(pack).fold(length as u64, mix),
+    };
+    (hash, (hash >> (64 - SLOT_BITS)) as usize, (hash >> (64 - SIEVE_BITS)) as usize)
 }
 
 /// The bytes of every token, in the order of their ids.
@@ -127,6 +124,7 @@ pub(super) fn pack(bytes: &[u8]) -> u64 {
     }
 }
 
+/// For one `hash`, no two words give the same result.
 #[inline]
 pub(super) fn mix(hash: u64, word: u64) -> u64 {
     (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
