@@ -7,7 +7,7 @@ import click
 import msgspec
 from rich.cells import cell_len
 
-import formats
+from formats import registry
 from formats.cli.options import Target, read_tools, standard_input, target_options, tokenizer_option
 from formats.cli.terminal import counted, printable
 from formats.codec import Codec
@@ -88,8 +88,8 @@ def _codecs(target: Target) -> list[Codec]:
     if target.model:
         return [target.codec()]
     listed = (target.name or _CORE).replace(",", " ").split() or [""]
-    names = formats.names() if listed == ["all"] else dict.fromkeys(listed)
-    return [formats.get(name, **target.options) for name in names]
+    names = registry.names() if listed == ["all"] else dict.fromkeys(listed)
+    return [registry.get(name, **target.options) for name in names]
 
 
 def _by_tool(costs: Sequence[Cost]) -> Iterator[str]:
