@@ -5,9 +5,18 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from statistics import geometric_mean
+from typing import Any
 
 import deepseek_recipe as recipe
 import psutil
+from anthropic.lib.streaming._messages import accumulate_event
+from anthropic.types import RawMessageStreamEvent
+from openai import omit
+from openai.lib.streaming.chat import ChatCompletionStreamState
+from openai.lib.streaming.responses import ResponseStreamState
+from openai.types.chat import ChatCompletionChunk
+from openai.types.responses import ResponseStreamEvent
+from pydantic import TypeAdapter
 
 import formats
 from bench.harness import Table, Target, race, versioned
@@ -30,6 +39,7 @@ Side = Callable[[Callable[..., object]], None]
 
 def run() -> Iterator[Table]:
     yield to_bytes()
+    yield folding()
     yield open_streams()
 
 
@@ -76,15 +86,25 @@ def per_token(protocol: str, workload: Workload) -> dict[str, float]:
     return {name: each / len(pieces(text)) * 1e9 for name, each in seconds.items()}
 
 
-def to_bytes() -> Table:
-    workloads, rows, targets = standard(), {}, []
+def compared(
+    measure: Callable[[str, Workload], dict[str, float]],
+    workloads: dict[str, Workload],
+    at_least: float,
+) -> tuple[dict[str, list[float]], list[Target]]:
+    rows, targets = {}, []
     for protocol in GENERATORS:
-        columns = [per_token(protocol, workload) for workload in workloads.values()]
+        columns = [measure(protocol, workload) for workload in workloads.values()]
         for name in columns[0]:
             rows[f"`{protocol}`, {name}"] = [column[name] for column in columns]
-        ratio = geometric_mean(column[RECIPE] / column["ours"] for column in columns)
-        claim = f"deepseek-recipe ÷ ours, `{protocol}`, geometric mean"
-        targets.append(Target(claim, ratio, at_least=3))
+        _, peer = columns[0]
+        ratio = geometric_mean(column[peer] / column["ours"] for column in columns)
+        targets.append(Target(f"{peer} ÷ ours, `{protocol}`, geometric mean", ratio, at_least))
+    return rows, targets
+
+
+def to_bytes() -> Table:
+    workloads = standard()
+    rows, targets = compared(per_token, workloads, at_least=3)
     method = (
         "A parser and a writer are made, fed pieces of four characters and finished, with "
         "arguments streaming. Ours gives framed bytes; deepseek-recipe stops at `to_json`."
@@ -92,17 +112,68 @@ def to_bytes() -> Table:
     return Table("From a token to server-sent bytes, ns", method, list(workloads), rows, targets)
 
 
+def official_chat(events: list[Any]) -> Any:
+    state = ChatCompletionStreamState()
+    for event in events:
+        state.handle_chunk(event)
+    (call,) = state.get_final_completion().choices[0].message.tool_calls
+    return json.loads(call.function.arguments)
+
+
+def official_responses(events: list[Any]) -> Any:
+    state = ResponseStreamState(input_tools=omit, text_format=omit)
+    for event in events:
+        handled = state.handle_event(event)
+    return json.loads(handled[-1].response.output[-1].arguments)
+
+
+def official_messages(events: list[Any]) -> Any:
+    message, buffers = None, {}
+    for event in events:
+        message = accumulate_event(event=event, current_snapshot=message, json_bufs=buffers)
+    return message.content[-1].input
+
+
+OFFICIAL = {
+    "openai-chat": ("openai", ChatCompletionChunk, official_chat),
+    "openai-responses": ("openai", ResponseStreamEvent, official_responses),
+    "anthropic": ("anthropic", RawMessageStreamEvent, official_messages),
+}
+
+
+def per_event(protocol: str, workload: Workload) -> dict[str, float]:
+    package, kind, official = OFFICIAL[protocol]
+    sent: list[bytes] = []
+    ours(protocol, workload.spelled(CODEC))(sent.append)
+    events = TypeAdapter(list[kind]).validate_python(wire.objects(b"".join(sent)))
+    sides = {
+        "ours": lambda: wire.fold(protocol, events).tool_calls[0].arguments,
+        versioned(package): lambda: official(events),
+    }
+    for name, side in sides.items():
+        assert side() == workload.calls[0].arguments, name
+    return {name: seconds / len(events) * 1e9 for name, seconds in race(sides).items()}
+
+
+def folding() -> Table:
+    workloads = {name: standard()[name] for name in ("small", "turn", "32 KB")}
+    rows, targets = compared(per_event, workloads, at_least=2)
+    method = (
+        "A stream's events, as the official client's objects, are folded into a message by "
+        "`wire.fold` and by that client's accumulator, which also keeps a snapshot up to date."
+    )
+    return Table("Folding a stream, ns per event", method, list(workloads), rows, targets)
+
+
 def bytes_per_stream(protocol: str, name: str) -> float:
     """Runs in a new process, which has no freed memory to use again."""
     codec = formats.get(name)
     tokens = pieces(standard()["turn"].spelled(codec))[:-20]
     before = psutil.Process().memory_info().rss
-    streams = [
-        (codec.parser(TOOLSET, ""), wire.writer(protocol, "model", stream_arguments=True))
-        for _ in range(STREAMS)
-    ]
+    parsers = [codec.parser(TOOLSET, "") for _ in range(STREAMS)]
+    writers = [wire.writer(protocol, "model", stream_arguments=True) for _ in range(STREAMS)]
     for token in tokens:
-        for parser, writer in streams:
+        for parser, writer in zip(parsers, writers, strict=True):
             writer.write(parser.feed(token))
     growth = psutil.Process().memory_info().rss - before
     return growth / STREAMS - len("".join(tokens).encode())
@@ -112,15 +183,17 @@ def open_streams() -> Table:
     names, rows = ("json", "antml"), {}
     for protocol in GENERATORS:
         rows[f"`{protocol}`"] = [_in_new_process(protocol, name) for name in names]
-    worst = max(max(row) for row in rows.values())
     method = (
         f"{STREAMS:,} parsers, each with a writer, are fed the turn workload in turn, up to the "
-        "middle of its call. The growth of resident memory is shared out, less the text fed."
+        "middle of its call. The growth of resident memory is shared out, less the text fed. "
+        "The Responses protocol sends all text again at the end, so its figure includes the "
+        "writer's own copy of those 2 KB."
     )
-    target = Target("Bytes per stream beyond its text, at worst", worst, at_most=4096)
-    return Table(
-        "Open streams, bytes each", method, [f"`{name}`" for name in names], rows, [target]
-    )
+    targets = [
+        Target(f"Bytes per stream beyond its text, {protocol}, at worst", max(row), at_most=4096)
+        for protocol, row in rows.items()
+    ]
+    return Table("Open streams, bytes each", method, [f"`{name}`" for name in names], rows, targets)
 
 
 def _in_new_process(protocol: str, name: str) -> float:

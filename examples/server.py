@@ -9,6 +9,7 @@ import json
 import logging
 import os
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Any
 
 import httpx
@@ -93,7 +94,7 @@ class Server:
         conversation = formats.load(body, shape=protocol)
         if tool_choice(body) == "none":
             conversation = replace(conversation, tools=())
-        prompt = self.codec.render_prompt(conversation)
+        prompt = self.codec_for(body).render_prompt(conversation)
         generation = await self.generate(prompt, conversation, body)
         writer = wire.writer(
             protocol, self.model, stream_arguments=self.stream_arguments, request=body
@@ -124,6 +125,18 @@ class Server:
             report(writer)
 
         return StreamingResponse(events(), media_type="text/event-stream")
+
+    def codec_for(self, body: Json) -> formats.Codec:
+        """A request may switch thinking on or off, where the format has that option."""
+        thinking = field(body, "chat_template_kwargs", "enable_thinking")
+        if mode := field(body, "thinking", "type"):
+            thinking = mode != "disabled"
+        if effort := body.get("reasoning_effort") or field(body, "reasoning", "effort"):
+            thinking = effort != "none"
+        if thinking is not None:
+            with suppress(formats.UsageError):
+                return formats.get(self.codec.name, thinking=bool(thinking))
+        return self.codec
 
     async def generate(
         self, prompt: str, conversation: formats.Conversation, body: Json
@@ -216,7 +229,11 @@ def main() -> None:
         headers={"Authorization": f"Bearer {key}"} if key else None,
         timeout=httpx.Timeout(600, connect=10),
     )
-    server = Server(formats.get(args.format), backend, args.model, args.stream_arguments)
+    try:
+        codec = formats.get(args.format)
+    except formats.UsageError as error:
+        options.error(str(error))
+    server = Server(codec, backend, args.model, args.stream_arguments)
     uvicorn.run(server.app, host="127.0.0.1", port=args.port)
 
 

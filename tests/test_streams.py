@@ -1,4 +1,6 @@
 import asyncio
+import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -50,6 +52,27 @@ def test_an_event_comes_before_the_next_chunk_is_read():
     chunks = iter(["Hello", " there"])
     assert next(parse_stream(formats.get("json").parser(), chunks)).text == "Hello"
     assert list(chunks) == [" there"]
+
+
+@pytest.mark.parametrize("way", ["parse", "feed"])
+def test_other_threads_run_while_a_large_input_is_read(way):
+    codec, text = formats.get("json"), "Some `code` and <tags>. " * 200_000
+    read = codec.parse if way == "parse" else lambda text: codec.parser().feed(text)
+    read("Hi")
+    gate, ran = threading.Lock(), []
+    gate.acquire()
+    other = threading.Thread(target=lambda: ran.append(gate.acquire()))
+    interval = sys.getswitchinterval()
+    # Now a thread runs only when this one lets go of the GIL by itself.
+    sys.setswitchinterval(1000)
+    try:
+        other.start()
+        gate.release()
+        has_run = any(read(text) and ran for _ in range(200))
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
+    assert has_run
 
 
 def test_threads_share_a_codec_and_a_toolset():

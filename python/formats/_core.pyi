@@ -137,8 +137,10 @@ class Framer:
     _sequence: int
     def write(self, events: Iterable[_Event], /) -> bytes:
         """The server-sent events for these parser events; empty if there is nothing to send."""
-    def _set_frame(self, head: bytes, tail: bytes, label: bytes | None = None, /) -> None:
-        """A frame is `head`, the text as JSON, any `label` with the frame's number, and `tail`."""
+    def _set_frame(
+        self, head: bytes, tail: bytes, /, *, lead: bytes | None = None, label: bytes | None = None
+    ) -> None:
+        """A frame is `lead`, `head`, the text as JSON, `label` with the frame's number, `tail`."""
     def _delta(self, text: str, /) -> bytes: ...
     def _keep_text(self) -> None: ...
     def _take_text(self) -> str:

@@ -1,8 +1,8 @@
 //! The base class of the wire writers. It frames deltas, and leaves all other events to Python.
 
+use std::cell::RefCell;
 use std::fmt::Write;
 
-use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString, PyTuple, PyType};
@@ -10,8 +10,13 @@ use pyo3::types::{PyBytes, PyList, PyString, PyTuple, PyType};
 use super::events::{ArgumentsDelta, ReasoningDelta, TextDelta};
 use crate::arguments::strings::encode_json;
 
-/// The room that is kept for frames, so that one long delta does not hold memory for good.
-const SPARE_BYTES: usize = 1024;
+/// The room that `SCRATCH` keeps, so that one long delta does not hold memory for good.
+const SPARE_BYTES: usize = 4096;
+
+thread_local! {
+    /// Shared, as a server may have thousands of writers open.
+    static SCRATCH: RefCell<String> = const { RefCell::new(String::new()) };
+}
 
 #[pyclass(subclass, module = "formats._core")]
 #[derive(Default)]
@@ -24,12 +29,8 @@ pub struct Framer {
     holds_arguments: bool,
     #[pyo3(get, set, name = "_sequence")]
     sequence: u64,
-    /// The last frame. The next one keeps its first `head` bytes.
-    frame: String,
-    head: usize,
-    /// What stands between the text and the frame's number, if frames are numbered.
-    label: Option<Box<str>>,
-    tail: Box<str>,
+    /// What stands before the text (two pieces), before the frame's number, and at the end.
+    pieces: [Option<Py<PyBytes>>; 4],
     kept: Option<String>,
 }
 
@@ -54,10 +55,12 @@ impl Framer {
         if this.is_open
             && let Ok(list) = events.cast_exact::<PyList>()
             && list.len() < 2
-            && let Some(frame) =
-                list.iter().next().map_or(Ok(Some("")), |event| this.take(&event))?
+            && let Some(frame) = match list.iter().next() {
+                Some(event) => this.take(&event)?,
+                None => Some(PyBytes::new(py, b"")),
+            }
         {
-            return Ok(PyBytes::new(py, frame.as_bytes()));
+            return Ok(frame);
         }
         let is_open = this.is_open;
         drop(this);
@@ -77,18 +80,38 @@ impl Framer {
         Ok(PyBytes::new(py, &out))
     }
 
-    #[pyo3(signature = (head, tail, label=None, /))]
-    fn _set_frame(&mut self, head: &[u8], tail: &[u8], label: Option<&[u8]>) -> PyResult<()> {
-        self.frame.clear();
-        self.frame.push_str(as_text(head)?);
-        (self.head, self.tail) = (head.len(), as_text(tail)?.into());
-        self.label = label.map(as_text).transpose()?.map(Box::from);
-        Ok(())
+    #[pyo3(signature = (head, tail, /, *, lead=None, label=None))]
+    fn _set_frame(
+        &mut self,
+        head: Py<PyBytes>,
+        tail: Py<PyBytes>,
+        lead: Option<Py<PyBytes>>,
+        label: Option<Py<PyBytes>>,
+    ) {
+        self.pieces = [lead, Some(head), label, Some(tail)];
     }
 
     #[pyo3(signature = (text, /))]
-    fn _delta<'py>(&mut self, py: Python<'py>, text: &str) -> Bound<'py, PyBytes> {
-        PyBytes::new(py, self.frame(text).as_bytes())
+    fn _delta<'py>(&mut self, py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyBytes>> {
+        if let Some(kept) = &mut self.kept {
+            kept.push_str(text);
+        }
+        let [lead, head, label, tail] =
+            self.pieces.each_ref().map(|piece| piece.as_ref().map_or(&[][..], |p| p.as_bytes(py)));
+        SCRATCH.with_borrow_mut(|scratch| {
+            scratch.clear();
+            scratch.shrink_to(SPARE_BYTES);
+            scratch.push('"');
+            encode_json(text, scratch);
+            scratch.push('"');
+            let end = scratch.len();
+            if !label.is_empty() {
+                write!(scratch, "{}", self.sequence).expect("a string takes any text");
+                self.sequence += 1;
+            }
+            let (json, number) = scratch.as_bytes().split_at(end);
+            join(py, [lead, head, json, label, number, tail])
+        })
     }
 
     fn _keep_text(&mut self) {
@@ -103,34 +126,15 @@ impl Framer {
 impl Framer {
     /// What to send for the event, unless that is for Python to say.
     #[inline]
-    fn take(&mut self, event: &Bound<'_, PyAny>) -> PyResult<Option<&str>> {
-        let kind = event.get_type_ptr().cast();
+    fn take<'py>(&mut self, event: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyBytes>>> {
+        let (py, kind) = (event.py(), event.get_type_ptr().cast());
         if self.flowing.as_ref().is_some_and(|flowing| flowing.as_ptr() == kind)
             && let Some(text) = text_of(event)
         {
-            return Ok(Some(self.frame(text.to_str(event.py())?)));
+            return self._delta(py, text.to_str(py)?).map(Some);
         }
-        Ok((self.holds_arguments && event.is_exact_instance_of::<ArgumentsDelta>()).then_some(""))
-    }
-
-    #[inline]
-    fn frame(&mut self, text: &str) -> &str {
-        let frame = &mut self.frame;
-        frame.truncate(self.head);
-        frame.shrink_to(SPARE_BYTES);
-        frame.push('"');
-        encode_json(text, frame);
-        frame.push('"');
-        if let Some(label) = &self.label {
-            frame.push_str(label);
-            write!(frame, "{}", self.sequence).expect("a string takes any text");
-            self.sequence += 1;
-        }
-        frame.push_str(&self.tail);
-        if let Some(kept) = &mut self.kept {
-            kept.push_str(text);
-        }
-        frame
+        let is_held = self.holds_arguments && event.is_exact_instance_of::<ArgumentsDelta>();
+        Ok(is_held.then(|| PyBytes::new(py, b"")))
     }
 }
 
@@ -145,6 +149,14 @@ fn text_of<'a>(event: &'a Bound<'_, PyAny>) -> Option<&'a Py<PyString>> {
     }
 }
 
-fn as_text(bytes: &[u8]) -> PyResult<&str> {
-    str::from_utf8(bytes).map_err(|error| PyValueError::new_err(error.to_string()))
+#[inline]
+fn join<'py>(py: Python<'py>, pieces: [&[u8]; 6]) -> PyResult<Bound<'py, PyBytes>> {
+    PyBytes::new_with(py, pieces.iter().map(|piece| piece.len()).sum(), |mut rest| {
+        for piece in pieces.into_iter().filter(|piece| !piece.is_empty()) {
+            let place;
+            (place, rest) = rest.split_at_mut(piece.len());
+            place.copy_from_slice(piece);
+        }
+        Ok(())
+    })
 }

@@ -42,6 +42,16 @@ class Endpoints:
         self.has_stopped = bool(stop)
         return asyncio.run(self.respond(protocol, {"model": "m", **body}))
 
+    def allows(self, output, stop="<|im_end|>"):
+        """Whether the server's own back end, given `grammar`, lets the model write this."""
+        matcher = self.compile()
+        ids = self.tokenizer.encode(output + stop, add_special_tokens=False)
+        return all(map(matcher.accept_token, ids)) and matcher.is_terminated()
+
+    @property
+    def stop_ids(self):
+        return self.tokenizer.convert_tokens_to_ids(["<|im_end|>", "<|call|>", "<|return|>"])
+
 
 class VllmEndpoints(Endpoints):
     def __init__(self, model, *flags):
@@ -58,7 +68,7 @@ class VllmEndpoints(Endpoints):
         load_general_plugins()
         config = VllmConfig(model_config=ModelConfig(model), device_config=DeviceConfig("cpu"))
         renderer = renderer_from_config(config)
-        self.tokenizer = renderer.tokenizer
+        self.config, self.tokenizer = config, renderer.tokenizer
         engine = MagicMock(model_config=config.model_config, vllm_config=config, errored=False)
         engine.renderer, engine.generate = renderer, self.generate
         given = dict(zip(flags[::2], flags[1::2], strict=True))
@@ -75,13 +85,22 @@ class VllmEndpoints(Endpoints):
         self.messages = AnthropicServingMessages(engine, models, "assistant", **options)
         self.responses = OpenAIServingResponses(engine, models, **options)
 
+    def compile(self):
+        from vllm.v1.structured_output import backend_xgrammar
+        from vllm.v1.structured_output.backend_types import StructuredOutputOptions
+
+        backend_xgrammar.validate_xgrammar_grammar(self.params)
+        backend = backend_xgrammar.XgrammarBackend(self.config, self.tokenizer, len(self.tokenizer))
+        kind = StructuredOutputOptions.STRUCTURAL_TAG
+        return backend.compile_grammar(kind, self.grammar, set(self.stop_ids)).matcher
+
     async def generate(self, prompt, params, request_id, *, reasoning_ended=None, **ignored):
         from vllm.outputs import CompletionOutput, RequestOutput
         from vllm.sampling_params import RequestOutputKind
         from vllm.v1.engine.detokenizer import IncrementalDetokenizer
 
-        self.constraint = params.structured_outputs
-        self.grammar = self.constraint and self.constraint.structural_tag
+        self.params = params
+        self.grammar = params.structured_outputs and params.structured_outputs.structural_tag
         self.waits_for_reasoning = reasoning_ended is False
         ids = prompt["prompt_token_ids"]
         job = MagicMock(sampling_params=params, prompt_token_ids=ids, prompt_embeds=None)
@@ -152,6 +171,12 @@ class SglangEndpoints(Endpoints):
         self.chat = OpenAIServingChat(manager, templates)
         self.messages = AnthropicServing(self.chat)
         self.responses = OpenAIServingResponses(manager, templates)
+
+    def compile(self):
+        from sglang.srt.constrained.xgrammar_backend import XGrammarGrammarBackend
+
+        backend = XGrammarGrammarBackend(self.tokenizer, len(self.tokenizer), self.stop_ids)
+        return backend.dispatch_structural_tag(self.grammar).matcher
 
     async def generate(self, job, raw_request=None):
         from sglang.srt.sampling.sampling_params import get_request_reasoning_in_grammar

@@ -7,7 +7,8 @@ import pytest
 
 import formats
 from formats import wire
-from tests.servers.endpoints import SglangEndpoints, VllmEndpoints, save_model
+from tests.servers.drivers import Reply, Vllm, tokenizer
+from tests.servers.endpoints import Refusal, SglangEndpoints, VllmEndpoints, save_model
 from tests.wire.replies import calls_of, every_protocol
 
 pytestmark = pytest.mark.heavy
@@ -172,6 +173,111 @@ def test_ids_are_such_as_the_chat_template_takes_back(launch, stream, format, ou
     assert re.fullmatch(pattern, call.id)
 
 
+@both_ways
+def test_a_built_in_parser_is_not_disturbed(launch, stream):
+    server = launch("json", "--tool-call-parser", "hermes", "--reasoning-parser", "qwen3")
+    reasoning, _, calls = said(server, f"<think>Hm.</think>{CALL}", stream=stream)
+    assert (reasoning, calls) == ("Hm.", [SAVED])
+
+
+@both_ways
+def test_sglang_leaves_reasoning_in_the_text_on_request(tmp_path, stream):
+    model = save_model(tmp_path, TEMPLATES["qwen3.5"])
+    server = SglangEndpoints(model, "--tool-call-parser", "formats-qwen3.5")
+    reply = said(server, f"Hm.</think>Hi.\n{XML}", stream=stream, separate_reasoning=False)
+    assert reply == ("", "<think>Hm.</think>Hi.", [SAVED])
+
+
 def test_our_reasoning_parser_before_another_tool_parser_is_refused(launch):
     with pytest.raises(formats.UsageError, match="needs --tool-call-parser formats-antml"):
         launch("json", "--reasoning-parser", "formats-antml")
+
+
+NAMED = {"type": "function", "function": {"name": "save"}}
+THOUGHT = "<think>\nHm.\n</think>\n\n"
+WRONG = CALL.replace("1", '"one"')
+
+
+@pytest.mark.parametrize(
+    ("protocol", "fields", "accepted", "rejected"),
+    [
+        ("openai-chat", {"tool_choice": "required"}, CALL, "Hi."),
+        ("openai-chat", {"tool_choice": NAMED}, THOUGHT + CALL, THOUGHT + "Hi."),
+        ("openai-chat", {"strict": True}, THOUGHT + "Hi.", WRONG),
+        ("openai-chat", {"parallel_tool_calls": False}, CALL, f"{CALL}\n{CALL}"),
+        ("openai-responses", {"tool_choice": "required"}, THOUGHT + CALL, "Hi."),
+        ("openai-responses", {"tool_choice": {"type": "function", "name": "save"}}, CALL, "Hi."),
+        ("openai-responses", {"strict": True}, CALL, WRONG),
+        ("anthropic", {"tool_choice": {"type": "any"}}, THOUGHT + CALL, "Hi."),
+        ("anthropic", {"tool_choice": {"type": "tool", "name": "save"}}, CALL, WRONG),
+    ],
+    ids=range(9),
+)
+def test_the_engine_gets_a_grammar_that_enforces_the_request(
+    launch, protocol, fields, accepted, rejected
+):
+    server = launch("json", "--reasoning-parser", "formats-json")
+    calls = calls_of(ask(server, accepted, protocol, **fields))
+    assert calls == [SAVED] * accepted.count(CALL) and not server.waits_for_reasoning
+    assert server.allows(accepted) and not server.allows(rejected)
+
+
+@pytest.mark.parametrize(
+    ("format", "fields", "accepted", "rejected", "stop"),
+    [
+        ("qwen3.5", {}, f"Hm.\n</think>\n\n{XML}", XML, "<|im_end|>"),
+        ("qwen3.5", NO_THINKING, XML, f"Hm.\n</think>\n\n{XML}", "<|im_end|>"),
+        ("harmony", {}, ANALYSIS + HARMONY, f"{ANALYSIS}<|channel|>final<|message|>", "<|call|>"),
+    ],
+    ids=["reasoning open", "reasoning off", "harmony"],
+)
+def test_the_grammar_starts_where_the_prompt_ends(launch, format, fields, accepted, rejected, stop):
+    server = launch(format)
+    assert calls_of(ask(server, accepted, stop=stop, tool_choice="required", **fields)) == [SAVED]
+    assert server.allows(accepted, stop) and not server.allows(rejected, stop)
+
+
+def test_a_free_request_gets_no_grammar(launch):
+    ask(launch("json"), "Hi.")
+    assert launch("json").grammar is None
+
+
+def test_a_tool_that_can_have_no_grammar_is_refused(launch):
+    schema = {**SCHEMA, "properties": {"size": {"type": "integer", "minimum": 2, "maximum": 1}}}
+    tool = {"name": "save", "parameters": schema}
+    tools = [{"type": "function", "function": tool}]
+    with pytest.raises(Refusal, match="size"):
+        ask(launch("json"), CALL, tools=tools, tool_choice="required")
+
+
+@pytest.fixture(scope="module")
+def gpt_oss():
+    """vLLM's parser for such a checkpoint. Its endpoints would fetch OpenAI's vocabulary."""
+    from vllm.parser import ParserManager
+    from vllm.plugins import load_general_plugins
+
+    load_general_plugins()
+    options = {"is_harmony": True, "tokenizer": tokenizer()}
+    return ParserManager.get_parser("formats-harmony", "openai_gptoss", True, **options)
+
+
+def test_vllm_reads_gpt_oss_chat_with_our_parser(gpt_oss):
+    from vllm.parser.harmony import HarmonyParser
+
+    driver = Vllm(None, "formats-harmony", body("openai-chat")["tools"], "<|start|>assistant")
+    driver.kind, driver.parser = gpt_oss, gpt_oss(tokenizer())
+    assert driver.streamed(ANALYSIS + HARMONY, 1) == Reply("Hm.", "", [SAVED])
+    # The Responses endpoint insists on it.
+    assert isinstance(driver.parser, HarmonyParser)
+
+
+@pytest.mark.parametrize(
+    ("fields", "word"),
+    [
+        ({"tool_choice": "required"}, "size"),
+        ({"response_format": {"type": "json_object"}}, "final"),
+    ],
+)
+def test_vllm_constrains_gpt_oss_inside_its_messages(gpt_oss, fields, word):
+    request = Vllm(None, "formats-harmony", body("openai-chat")["tools"], **fields).request
+    assert word in gpt_oss(tokenizer()).adjust_request(request).structured_outputs.structural_tag

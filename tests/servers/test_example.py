@@ -271,6 +271,21 @@ def test_a_forced_call_reaches_the_back_end_as_a_grammar(claude, backend):
     assert backend.job["response_format"]["type"] == "structural_tag"
 
 
+@pytest.mark.parametrize(
+    ("path", "fields", "is_off"),
+    [
+        ("chat/completions", {}, False),
+        ("chat/completions", {"chat_template_kwargs": {"enable_thinking": False}}, True),
+        ("chat/completions", {"reasoning_effort": "none"}, True),
+        ("messages", {"thinking": {"type": "disabled"}}, True),
+        ("messages", {"thinking": {"type": "enabled", "budget_tokens": 1024}}, False),
+    ],
+)
+def test_a_request_can_switch_thinking_off(url, backend, path, fields, is_off):
+    httpx.post(f"{url}/v1/{path}", json={"messages": [QUESTION], **fields}).raise_for_status()
+    assert backend.job["prompt"].endswith("</think>\n\n") == is_off
+
+
 def test_the_probe_of_the_conformance_suite_passes(url):
     command = [sys.executable, "-m", "canitoolcall", "probe", "--base-url", f"{url}/v1"]
     run = subprocess.run([*command, "--model", "m"], capture_output=True, text=True)

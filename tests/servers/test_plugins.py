@@ -163,5 +163,16 @@ def test_the_server_gets_a_grammar_that_enforces_the_request(
 
 
 @both_servers
+@pytest.mark.parametrize("spelling", SPELLINGS, ids=lambda each: each.format)
+def test_each_family_has_a_grammar_that_xgrammar_compiles(server, spelling):
+    from xgrammar import Grammar
+    from xgrammar.testing import _is_grammar_accept_string as accepts
+
+    name = f"formats-{spelling.format}"
+    tag = server(name, name, TOOLS, tool_choice="required").grammar()
+    assert not accepts(Grammar.from_structural_tag(tag), "Hi.")
+
+
+@both_servers
 def test_a_free_request_gets_no_grammar(server):
     assert server(JSON, JSON, TOOLS).grammar() is None

@@ -1,5 +1,9 @@
 """The `canitoolcall` suite through the writers, read by its own accumulator and checker."""
 
+import json
+from contextlib import suppress
+
+import pytest
 from canitoolcall.checks import case_status, run_checks
 from canitoolcall.probe import _Accumulator, _parse_message
 from canitoolcall.pytest_plugin import family_for
@@ -10,6 +14,7 @@ from formats import wire
 from formats.streams import parse_stream
 from tests.engine.streaming import random_pieces
 from tests.engine.test_conformance import CONTRADICTED
+from tests.shared import shared_records
 from tests.wire.replies import PROTOCOLS, calls_of, written
 
 
@@ -39,3 +44,18 @@ def test_the_suite_passes_through_the_writers(canitoolcall_fixture):
         live = wire.fold(protocol, written(protocol, events, reason, live=True))
         assert (live.reasoning, calls_of(live)) == (completion.reasoning, calls_of(completion))
         assert live.content == (whole.result.content or "")
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_just_the_delivered_calls_are_json_to_a_client(live):
+    for case in shared_records("cases/parse.jsonl"):
+        parser = formats.get(case["format"]).parser(case["tools"])
+        accumulator = _Accumulator()
+        stream = written("openai-chat", list(parse_stream(parser, case["text"])), live=live)
+        for chunk in wire.objects(stream):
+            accumulator.add_chunk(chunk)
+        valid = []
+        for call in accumulator.finish(0).result.tool_calls:
+            with suppress(ValueError):
+                valid.append((call.name, json.loads(call.arguments_raw)))
+        assert valid == calls_of(parser.completion), case["id"]

@@ -5,6 +5,8 @@ Our parser needs the whole reply and the prompt, as vLLM's own unified parsers d
 by name and has no registry for them, so `register` wraps the function that picks.
 """
 
+# mypy: allow-subclassing-any
+
 from collections.abc import Sequence
 from functools import wraps
 from typing import Any, ClassVar

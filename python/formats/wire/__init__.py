@@ -35,7 +35,7 @@ def writer(
     `stream_arguments` is set. `request` is the request's body: `openai-responses` repeats its
     settings, and learns from it which tools are custom.
     """
-    return _lookup(protocol)[0](model, stream_arguments, request or {})
+    return _lookup(protocol)[0](model, stream_arguments, request)
 
 
 def reader(protocol: str) -> Reader:

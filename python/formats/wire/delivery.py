@@ -34,17 +34,23 @@ def arguments_json(call: ToolCall) -> str:
 class Delivery:
     """The record of one reply. Its carrier notes here what it has sent."""
 
-    __slots__ = ("_ids", "has_call", "has_text", "problems")
+    __slots__ = ("_first_id", "_ids", "has_call", "has_text", "problems")
 
     def __init__(self) -> None:
         self.problems: list[Problem] = []
         self.has_call = False
         # Whitespace alone does not count.
         self.has_text = False
-        self._ids: set[str] = set()
+        # A set would be a quarter of a writer's memory, so it waits for a second call.
+        self._first_id: str | None = None
+        self._ids: set[str] | None = None
 
     def unique_id(self, id: str | None) -> str:
         """Some models write their own ids, and may write one twice."""
+        if self._first_id is None:
+            self._first_id = id or new_call_id()
+            return self._first_id
+        self._ids = self._ids or {self._first_id}
         if not id or id in self._ids:
             id = new_call_id()
         self._ids.add(id)

@@ -13,6 +13,7 @@ from formats.wire.sse import DONE, JsonObject, encode, unnamed
 from formats.wire.writing import ProseKind, Writer
 
 _TAIL = b',"logprobs":null,"finish_reason":null}]}\n\n'
+_PROSE_TAIL, _CALL_TAIL = b"}" + _TAIL, b"}}]}" + _TAIL
 
 
 class ChatWriter(Writer):
@@ -28,16 +29,15 @@ class ChatWriter(Writer):
 
     def _open_prose(self, kind: ProseKind) -> bytes:
         key = b"content" if kind is TextDelta else b"reasoning_content"
-        self._set_frame(self._head + b'{"index":0,"delta":{"%b":' % key, b"}" + _TAIL)
+        self._set_frame(b'{"index":0,"delta":{"%b":' % key, _PROSE_TAIL, lead=self._head)
         return b""
 
     def _open_call(self, id: str, name: str) -> bytes:
         self._index += 1
-        head = self._head + b'{"index":0,"delta":{"tool_calls":[{"index":%d,' % self._index
-        tail = b"}}]}" + _TAIL
-        self._set_frame(head + b'"function":{"arguments":', tail)
-        call = b'%b"id":%b,"type":"function","function":{"name":%b,"arguments":""%b'
-        return call % (head, encode(id), encode(name), tail)
+        head = b'{"index":0,"delta":{"tool_calls":[{"index":%d,' % self._index
+        self._set_frame(head + b'"function":{"arguments":', _CALL_TAIL, lead=self._head)
+        call = b'%b%b"id":%b,"type":"function","function":{"name":%b,"arguments":""%b'
+        return call % (self._head, head, encode(id), encode(name), _CALL_TAIL)
 
     def _close(self, is_whole: bool) -> bytes:
         return b""

@@ -11,7 +11,7 @@ from formats.errors import LoadError
 from formats.events import TextDelta
 from formats.wire.delivery import Outcome, ReplyPart, Usage, arguments_json
 from formats.wire.folding import Block, BlockKind, Failure, Reader, read, signed_envelope
-from formats.wire.sse import JsonObject, decode, encode
+from formats.wire.sse import JsonObject, encode
 from formats.wire.writing import ProseKind, Writer
 
 
@@ -30,15 +30,21 @@ class _ItemType(Struct, frozen=True):
 
 
 _MESSAGE = _ItemType(
-    "message", "text", "msg", b"output_text", "text", "output_text", b',"logprobs":[]'
+    "message", "text", "msg", b"output_text", "text", "output_text", b'"logprobs":[],'
 )
 _REASONING = _ItemType("reasoning", "reasoning", "rs", b"reasoning_text", "text", "reasoning_text")
 _FUNCTION = _ItemType("function_call", "call", "fc", b"function_call_arguments", "arguments")
 _CUSTOM = _ItemType("custom_tool_call", "freeform", "ctc", b"custom_tool_call_input", "input")
 
+_TYPES = (_MESSAGE, _REASONING, _FUNCTION, _CUSTOM)
+
 _HEAD = b'event: response.%b\ndata: {"type":"response.%b",'
 _LABEL, _TAIL = b',"sequence_number":', b"}\n\n"
 _EVENT = _HEAD + b"%b" + _LABEL + b"%d" + _TAIL
+_DELTA_LEADS = {
+    type.name: _HEAD % ((type.events + b".delta",) * 2) + type.extras + b'"item_id":'
+    for type in _TYPES
+}
 
 # The settings of a request that its response repeats.
 _ECHOED = (
@@ -51,141 +57,160 @@ _INCOMPLETE: dict[Outcome, str] = {
 }
 
 
+class _Output(Struct, gc=False):
+    """An item of the response."""
+
+    type: _ItemType
+    call_id: str | None = None
+    name: str | None = None
+    text: str = ""
+    status: str = "in_progress"
+
+
 class ResponsesWriter(Writer):
-    """Events are numbered, and each item is sent again whole, so this writer keeps the text.
+    """Events are numbered, and each item is sent again whole, so this writer keeps the text."""
 
-    It holds its JSON encoded: `_header` and `_place` are runs of an object's members.
-    """
-
-    __slots__ = ("_fields", "_header", "_output", "_place", "_type")
+    __slots__ = ("_created", "_output")
 
     ID_PREFIX = "resp_"
 
-    def __init__(self, model: str, stream_arguments: bool, request: Mapping[str, Any]) -> None:
+    def __init__(
+        self, model: str, stream_arguments: bool, request: Mapping[str, Any] | None
+    ) -> None:
         super().__init__(model, stream_arguments, request)
-        header = {
-            "id": self._id,
-            "object": "response",
-            "created_at": int(time()),
-            "model": model,
-            "tools": [],
-            "tool_choice": "auto",
-            "parallel_tool_calls": True,
-        }
-        if request:
-            header |= {key: request[key] for key in _ECHOED if request.get(key) is not None}
-        self._header = encode(header)[1:-1]
-        self._output: list[bytes] = []
+        self._created = int(time())
+        self._output: list[_Output] = []
 
     def _start(self) -> bytes:
-        body = b'"response":' + self._response(b"in_progress")
+        body = b'"response":' + encode(self._response("in_progress"))
         return self._event(b"created", body) + self._event(b"in_progress", body)
 
     def _open_prose(self, kind: ProseKind) -> bytes:
-        return self._open(_MESSAGE if kind is TextDelta else _REASONING, None)
+        return self._open(_Output(_MESSAGE if kind is TextDelta else _REASONING))
 
     def _open_call(self, id: str, name: str) -> bytes:
-        return self._open(_FUNCTION, {"call_id": id, "name": name})
+        return self._open(_Output(_FUNCTION, id, name))
 
     def _streams(self, name: str) -> bool:
         # A parser's deltas are JSON, and a custom tool takes the text itself.
         return self._stream_arguments and not self._is_custom(name)
 
     def _call(self, call: ToolCall) -> bytes:
-        type, fields, text = self._describe(call)
-        return self._open(type, fields) + self._delta(text) + self._close(is_whole=True)
+        item, text = self._describe(call)
+        return self._open(item) + self._delta(text) + self._close(is_whole=True)
 
-    def _open(self, type: _ItemType, fields: JsonObject | None) -> bytes:
+    def _open(self, item: _Output) -> bytes:
         self._index += 1
-        self._type, self._fields = type, fields
-        place = b'"item_id":"%b","output_index":%d' % (self._item_id(type).encode(), self._index)
-        self._place = place + b',"content_index":0' if type.part else place
-        frames = self._item_event(b"added", self._item(type, fields, "", "in_progress"))
-        if type.part:
-            frames += self._part_event(b"added", "")
-        name = type.events + b".delta"
-        head = b'%b%b%b,"delta":' % (_HEAD % (name, name), self._place, type.extras)
-        self._set_frame(head, _TAIL, _LABEL)
+        self._output.append(item)
+        frames, place = self._item_event(b"added"), self._place(item.type)
+        if item.type.part:
+            frames += self._part_event(b"added", place)
+        self._set_frame(
+            place + b',"delta":', _TAIL, lead=_DELTA_LEADS[item.type.name], label=_LABEL
+        )
         self._keep_text()
         return frames
 
     def _close(self, is_whole: bool) -> bytes:
-        type, text, frames = self._type, self._take_text(), b""
+        item = self._output[-1]
+        item.text, item.status = self._take_text(), "completed" if is_whole else "incomplete"
+        type, place, frames = item.type, self._place(item.type), b""
         # Clients take a call's `.done` event as the sign to run it.
         if is_whole or type.part:
-            members = b'%b%b,"%b":%b' % (self._place, type.extras, type.key.encode(), encode(text))
-            frames = self._event(type.events + b".done", members)
+            members = type.extras, place, type.key.encode(), encode(item.text)
+            frames = self._event(type.events + b".done", b'%b"item_id":%b,"%b":%b' % members)
         if type.part:
-            frames += self._part_event(b"done", text)
-        item = self._item(type, self._fields, text, "completed" if is_whole else "incomplete")
-        self._output.append(item)
-        return frames + self._item_event(b"done", item)
+            frames += self._part_event(b"done", place)
+        return frames + self._item_event(b"done")
 
     def _end(self, outcome: Outcome, usage: Usage | None) -> bytes:
-        return self._event(_status(outcome), b'"response":' + self._last_response(outcome, usage))
+        return self._last_event(self._last_response(outcome, usage))
 
     def _error(self, message: str) -> bytes:
+        if self._block:
+            self._output[-1].text, self._output[-1].status = self._take_text(), "incomplete"
         error = {"code": "server_error", "message": message}
-        return self._event(b"failed", b'"response":' + self._response(b"failed", error=error))
+        return self._last_event(self._response("failed") | {"error": error})
 
     def _whole(self, parts: list[ReplyPart], outcome: Outcome, usage: Usage | None) -> JsonObject:
         for part in parts:
-            self._index += 1
+            item, text = self._describe(part)
             was_cut = outcome in _INCOMPLETE and part is parts[-1] and type(part) is not ToolCall
-            status = "incomplete" if was_cut else "completed"
-            self._output.append(self._item(*self._describe(part), status))
-        return decode(self._last_response(outcome, usage))
+            item.text, item.status = text, "incomplete" if was_cut else "completed"
+            self._output.append(item)
+        return self._last_response(outcome, usage)
 
-    def _describe(self, part: ReplyPart) -> tuple[_ItemType, JsonObject | None, str]:
+    def _describe(self, part: ReplyPart) -> tuple[_Output, str]:
         if isinstance(part, (Text, Reasoning)):
-            return _MESSAGE if isinstance(part, Text) else _REASONING, None, part.text
-        fields = {"call_id": part.id, "name": part.name}
+            return _Output(_MESSAGE if isinstance(part, Text) else _REASONING), part.text
         match part.arguments:
             case {"input": str(text), **others} if not others and (
                 part.form == "freeform" or self._is_custom(part.name)
             ):
-                return _CUSTOM, fields, text
-        return _FUNCTION, fields, arguments_json(part)
+                return _Output(_CUSTOM, part.id, part.name), text
+        return _Output(_FUNCTION, part.id, part.name), arguments_json(part)
 
     def _is_custom(self, name: str) -> bool:
-        return any(
-            tool.get("type") == "custom" and tool.get("name") == name
-            for tool in self._request.get("tools") or ()
-        )
+        for tool in self._request.get("tools") or ():
+            if tool.get("type") == "custom" and tool.get("name") == name:
+                return True
+        return False
 
-    def _item_id(self, type: _ItemType) -> str:
-        return f"{type.id_prefix}_{self._id.removeprefix(self.ID_PREFIX)}_{self._index}"
+    def _item_id(self, type: _ItemType, index: int) -> str:
+        return f"{type.id_prefix}_{self._id.removeprefix(self.ID_PREFIX)}_{index}"
 
-    def _item(self, type: _ItemType, fields: JsonObject | None, text: str, status: str) -> bytes:
-        item = {"id": self._item_id(type), "type": type.name, "status": status}
-        if fields:
-            return encode({**item, **fields, type.key: text})
-        content = [] if status == "in_progress" else [_part(type, text)]
+    def _place(self, type: _ItemType) -> bytes:
+        """The open item's id, and the members that follow it in an event."""
+        place = b'"%b","output_index":%d' % (self._item_id(type, self._index).encode(), self._index)
+        return place + b',"content_index":0' if type.part else place
+
+    def _item(self, index: int) -> JsonObject:
+        item = self._output[index]
+        type = item.type
+        fields = {"id": self._item_id(type, index), "type": type.name, "status": item.status}
+        if not type.part:
+            return {**fields, "call_id": item.call_id, "name": item.name, type.key: item.text}
+        content = [] if item.status == "in_progress" else [_part(item)]
         if type is _MESSAGE:
-            return encode({**item, "role": "assistant", "content": content})
-        return encode({**item, "summary": [], "content": content})
+            return {**fields, "role": "assistant", "content": content}
+        return {**fields, "summary": [], "content": content}
 
-    def _last_response(self, outcome: Outcome, usage: Usage | None) -> bytes:
-        details = {"reason": _INCOMPLETE[outcome]} if outcome in _INCOMPLETE else None
-        return self._response(_status(outcome), details, _usage(usage) if usage else None)
+    def _response(self, status: str) -> JsonObject:
+        response = {
+            "id": self._id,
+            "object": "response",
+            "created_at": self._created,
+            "model": self._model,
+            "tools": [],
+            "tool_choice": "auto",
+            "parallel_tool_calls": True,
+            "status": status,
+            "output": [*map(self._item, range(len(self._output)))],
+            "error": None,
+            "incomplete_details": None,
+            "usage": None,
+        }
+        if request := self._request:
+            response |= {key: request[key] for key in _ECHOED if request.get(key) is not None}
+        return response
 
-    def _response(
-        self,
-        status: bytes,
-        details: JsonObject | None = None,
-        usage: JsonObject | None = None,
-        error: JsonObject | None = None,
-    ) -> bytes:
-        rest = encode({"error": error, "incomplete_details": details, "usage": usage})[1:]
-        output = b",".join(self._output)
-        return b'{%b,"status":"%b","output":[%b],%b' % (self._header, status, output, rest)
+    def _last_response(self, outcome: Outcome, usage: Usage | None) -> JsonObject:
+        response = self._response("incomplete" if outcome in _INCOMPLETE else "completed")
+        if outcome in _INCOMPLETE:
+            response["incomplete_details"] = {"reason": _INCOMPLETE[outcome]}
+        if usage:
+            response["usage"] = _usage(usage)
+        return response
 
-    def _item_event(self, stage: bytes, item: bytes) -> bytes:
-        members = b'"output_index":%d,"item":%b' % (self._index, item)
+    def _last_event(self, response: JsonObject) -> bytes:
+        return self._event(response["status"].encode(), b'"response":' + encode(response))
+
+    def _item_event(self, stage: bytes) -> bytes:
+        members = b'"output_index":%d,"item":%b' % (self._index, encode(self._item(self._index)))
         return self._event(b"output_item." + stage, members)
 
-    def _part_event(self, stage: bytes, text: str) -> bytes:
-        members = b'%b,"part":%b' % (self._place, encode(_part(self._type, text)))
+    def _part_event(self, stage: bytes, place: bytes) -> bytes:
+        members = b'"item_id":%b,"part":%b' % (place, encode(_part(self._output[-1])))
         return self._event(b"content_part." + stage, members)
 
     def _event(self, name: bytes, members: bytes) -> bytes:
@@ -194,14 +219,10 @@ class ResponsesWriter(Writer):
         return _EVENT % (name, name, members, number)
 
 
-def _status(outcome: Outcome) -> bytes:
-    return b"incomplete" if outcome in _INCOMPLETE else b"completed"
-
-
-def _part(type: _ItemType, text: str) -> JsonObject:
-    if type is _MESSAGE:
-        return {"type": type.part, "text": text, "annotations": [], "logprobs": []}
-    return {"type": type.part, "text": text}
+def _part(item: _Output) -> JsonObject:
+    if item.type is _MESSAGE:
+        return {"type": item.type.part, "text": item.text, "annotations": [], "logprobs": []}
+    return {"type": item.type.part, "text": item.text}
 
 
 def _usage(usage: Usage) -> JsonObject:
@@ -266,11 +287,11 @@ class _Event(Struct, frozen=True):
     error: Failure | None = None
 
 
-_ITEM_TYPES = {type.name: type for type in (_MESSAGE, _REASONING, _FUNCTION, _CUSTOM)}
+_ITEM_TYPES = {type.name: type for type in _TYPES}
 _DELTAS = {
     "response.refusal.delta",
     "response.reasoning_summary_text.delta",
-    *(f"response.{type.events.decode()}.delta" for type in _ITEM_TYPES.values()),
+    *(f"response.{type.events.decode()}.delta" for type in _TYPES),
 }
 
 

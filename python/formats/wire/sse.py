@@ -12,7 +12,7 @@ JsonObject = dict[str, Any]
 
 # JSON escapes both line breaks of an event stream, so no text can end its event.
 encode = Encoder().encode
-decode = Decoder(JsonObject).decode
+_decode = Decoder(JsonObject).decode
 
 DONE = b"data: [DONE]\n\n"
 
@@ -81,7 +81,7 @@ class EventDecoder:
             return []
         self._count += 1
         try:
-            return [decode(data)]
+            return [_decode(data)]
         except (DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise LoadError(
                 f"event {self._count} of the stream is not one JSON object ({error}). "

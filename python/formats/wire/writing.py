@@ -16,6 +16,8 @@ from formats.wire.sse import JsonObject
 Delta = TextDelta | ReasoningDelta | ArgumentsDelta
 ProseKind = type[TextDelta] | type[ReasoningDelta]
 
+_NO_REQUEST: Mapping[str, Any] = {}
+
 
 class Writer(Framer):
     """Writes one reply as a run of blocks: text, reasoning or a call. One is open at a time.
@@ -36,11 +38,13 @@ class Writer(Framer):
 
     ID_PREFIX: ClassVar[str]
 
-    def __init__(self, model: str, stream_arguments: bool, request: Mapping[str, Any]) -> None:
+    def __init__(
+        self, model: str, stream_arguments: bool, request: Mapping[str, Any] | None
+    ) -> None:
         self._id = self.ID_PREFIX + urandom(12).hex()
         self._model = model
         self._stream_arguments = stream_arguments
-        self._request = request
+        self._request = request or _NO_REQUEST
         self._delivery = Delivery()
         self._is_used = False
         # The protocol's number for the open block, and the kind of delta that the block takes.

@@ -3,6 +3,8 @@
 Both of ours read the whole reply: the first takes the reasoning, and hands the reply on unchanged.
 """
 
+# mypy: allow-subclassing-any
+
 from typing import Any, ClassVar
 
 from sglang.srt.function_call import core_types
@@ -168,7 +170,7 @@ class FormatsDetector(Detector, BaseFormatDetector):
         thinking_mode: bool = False,
         parallel_tool_calls: bool = True,
     ) -> Any:
-        from xgrammar import StructuralTag
+        from xgrammar import StructuralTag  # type: ignore[import-not-found, unused-ignore]
 
         guess = None if thinking_mode else ""
         prompt = guess if self.prompt is None else self.prompt

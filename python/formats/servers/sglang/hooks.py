@@ -33,15 +33,13 @@ from formats.servers.sglang.detectors import Detector, Prompt
 
 
 def imply_reasoning_parser(cls: type, flags: Namespace) -> None:
-    name = flags.tool_call_parser
-    check_flags(name, flags.reasoning_parser)
-    if not flags.reasoning_parser and (codec := _codec(name)) and codec.format.holds_reasoning:
+    name, reasoning = vars(flags).get("tool_call_parser"), vars(flags).get("reasoning_parser")
+    check_flags(name, reasoning)
+    if not reasoning and (codec := _codec(name)) and codec.format.holds_reasoning:
         flags.reasoning_parser = name
 
 
-def adjust_request(
-    job: Any, serving: Any, request: Any, *args: Any, output_constrained: bool = False
-) -> None:
+def adjust_request(job: Any, serving: Any, request: Any, *args: Any, **options: Any) -> None:
     """`job` is the rendered prompt, with the settings that go to the engine."""
     codec = _codec(serving.tool_call_parser) or _codec(serving.reasoning_parser)
     if codec is None:
@@ -61,7 +59,7 @@ def adjust_request(
     # SGLang has asked for a grammar already, but with no prompt, and passing over any error.
     if is_ours(serving.tool_call_parser):
         tools, job.tool_call_constraint = serving._effective_tools(request), None
-        if _needs_grammar(request, tools, output_constrained):
+        if _needs_grammar(request, tools, options.get("output_constrained", False)):
             parser = FunctionCallParser(tools, serving.tool_call_parser, prefix=prompt)
             tag = parser.detector.get_structural_tag(
                 tools, request.tool_choice, parallel_tool_calls=request.parallel_tool_calls
