@@ -150,19 +150,20 @@ def families() -> Table:
         drop = () if codec.format.holds_reasoning else "reasoning"
         text = codec.render(conversation, drop=drop)
         held = codec.parse_transcript(text)
-        assert codec.render(held) == text, name
+        assert codec.render(held) == codec.render(formats.load(text)) == text, name
         times = race(
             {
                 "render_prompt": lambda codec=codec: codec.render_prompt(conversation),
                 "render": lambda codec=codec, held=held: codec.render(held),
                 "parse_transcript": lambda codec=codec, text=text: codec.parse_transcript(text),
+                "load": lambda text=text: formats.load(text),
             }
         )
         rows[name] = [seconds * 1e6 for seconds in times.values()]
     return Table(
         "Whole conversations by format, µs",
-        "200 messages and 10 tools, already loaded.",
-        ["`render_prompt`", "`render`", "`parse_transcript`"],
+        "200 messages and 10 tools, already loaded. `load` detects the transcript's format first.",
+        ["`render_prompt`", "`render`", "`parse_transcript`", "`load`"],
         rows,
     )
 

@@ -99,7 +99,7 @@ def register(format: Format | Describe, *, models: Iterable[str] = ()) -> None:
     """
     from formats.families.validation import try_out, validate
 
-    describe = format if callable(format) else lambda: format
+    describe: Describe = format if callable(format) else lambda: format
     described = describe()
     if not isinstance(described, Format):
         raise UsageError(f"register takes a Format, not {type(described).__name__}")

@@ -134,9 +134,10 @@ class ReplyWriter:
         if stretches[0][1].lstrip().startswith(self._opens_region):
             pieces = []  # The model's own reasoning, left in its text, forges nothing in a prompt.
             self._write_stretches(pieces, stretches, self._no_reasoning, job)
-        parts = [
-            part for r, text, calls in stretches for part in (Reasoning(r), Text(text), *calls)
-        ]
+        parts: list[Part] = []
+        for reasoning, text, calls in stretches:
+            parts += (Reasoning(reasoning), Text(text))
+            parts += calls
         self._guard.check_reply(pieces, parts, job, self._exact)
 
 
@@ -286,7 +287,7 @@ class ChannelReplyWriter(ReplyWriter):
 
 def is_builtin(format: Format, call: ToolCall, job: Job) -> bool:
     """Whether `call` goes to a built-in tool, and not to a function of the same name."""
-    if call.name not in format.known_builtins or call.name in job.tools:
+    if call.name not in format.known_builtins or job.tools.get(call.name):
         return False
     takes_text = format.reply.channels and call.name in format.reply.channels.freeform
     return call.name in format.builtins or call.form == "freeform" or not takes_text

@@ -209,7 +209,7 @@ class Writer:
         """The error for a fault in `message`, or in the tools if that is None."""
         if isinstance(fault, FormatsError):
             return fault
-        index = message and place_of(message, given)
+        index = place_of(message, given) if message else None
         if isinstance(fault, Unheld):
             return cannot_hold(self.format.name, index, fault.part, fault.place)
         if isinstance(fault, Unwritable):

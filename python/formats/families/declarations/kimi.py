@@ -62,7 +62,7 @@ def _type(node: Any, indent: str) -> str:
     if node.get("enum"):
         return " | ".join(quoted(v) if isinstance(v, str) else dumps(v) for v in node["enum"])
     if isinstance(kind, list):
-        return " | ".join(_IN_A_LIST.get(name, name) for name in kind)
+        return " | ".join(_IN_A_LIST.get(name) or name for name in kind)
     if kind == "object":
         return _object(node, indent)
     if kind != "array":

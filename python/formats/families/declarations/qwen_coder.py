@@ -30,7 +30,7 @@ class XmlTools(Declarations, frozen=True):
                     as_is = isinstance(value, str) or (self.python_scalars and is_scalar)
                     yield _field(key, str(value) if as_is else escape(dumps(value)))
 
-        lines = []
+        lines: list[str] = []
         for tool in map(function, shown(tools)):
             lines += ("<function>", _field("name", tool["name"]), *_description(tool))
             lines.append("<parameters>")

@@ -71,7 +71,9 @@ def branches(node: Json) -> list[Json]:
     """The alternatives of an `anyOf` or of a list of types, if that hides parameters."""
     kinds = node.get("type")
     if isinstance(kinds, list) and has_parameters(node):
-        shared = {key: node[key] for key in ("properties", "required", "items") if key in node}
+        shared: Json = {
+            key: node[key] for key in ("properties", "required", "items") if key in node
+        }
         return [{"type": kind, **(shared if kind in ("object", "array") else {})} for kind in kinds]
     if kinds is None and any(map(has_parameters, union := node.get("anyOf", []))):
         return list(union)
