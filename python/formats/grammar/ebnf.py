@@ -44,7 +44,7 @@ class Ebnf(Rules):
             name = self.regex(span.unit + times(span.least, span.most))
         else:
             self.define(f"{(name := self.reserve())}[max_chars={span.most}]", text)
-        return f"{name} {literal(then)}" if then else name
+        return self.rule(f"{name} {literal(then)}") if then else name
 
     def _not_empty(self, avoids: tuple[str, ...], barred: str) -> str:
         """Text that starts with a character that is not `barred`."""

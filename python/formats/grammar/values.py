@@ -85,7 +85,7 @@ class Values:
         members = []
         for key, place in form.members.items():
             if expression := write(key, place):
-                members.append(Member(expression, key in form.required))
+                members.append(Member(self._rules.rule(expression), key in form.required))
             elif key in form.required:
                 raise self.forms.impossible(place.path)
         return members
@@ -101,7 +101,7 @@ class Values:
     def _quoted(self, inside: str | Span) -> str:
         syntax, rules = self._syntax, self._rules
         if isinstance(inside, Span):
-            return f"{syntax.open_quote} {rules.span(inside, syntax.quote)}"
+            return rules.rule(f"{syntax.open_quote} {rules.span(inside, syntax.quote)}")
         return f"{syntax.open_quote} {rules.text(syntax.alphabet.write(inside), syntax.quote)}"
 
     def _number(self, form: Number, place: Place) -> str:
