@@ -72,7 +72,7 @@ impl Tape {
     pub(crate) fn push(&mut self, token: Token) {
         if self.tokens.capacity() == 0 {
             // Enough for most calls, and little enough for thousands of open streams.
-            self.tokens.reserve(16);
+            self.tokens.reserve(10);
             self.text.reserve(256 - self.text.len().min(256));
         }
         if let Token::Key(key) = &token {

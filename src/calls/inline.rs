@@ -14,7 +14,7 @@ pub struct Inline {
     /// The text before this offset is on the tape.
     copied: usize,
     scan: usize,
-    probe: Option<Probe>,
+    probe: Option<Box<Probe>>,
     /// Parameters that were opened inside the value and not closed.
     nested: usize,
     /// The value holds the start of a call, so the tags after it are quoted too.
@@ -67,8 +67,8 @@ impl Inline {
             match syntax.lookouts.find(&cx.input, self.scan) {
                 Found::Word { start, end, meaning: &(lookout, node) } => {
                     self.copy_until(start, cx, syntax, draft);
-                    self.probe =
-                        Some(Probe { lookout, marker: start..end, walk: Walk::new(node, start) });
+                    let walk = Walk::new(node, start);
+                    self.probe = Some(Box::new(Probe { lookout, marker: start..end, walk }));
                 }
                 Found::ClearUntil(end) if cx.input.is_finished() => {
                     return Err((Fault::cut_off(), end));
@@ -113,14 +113,16 @@ impl Inline {
         let marker = probe.marker.clone();
         self.scan = marker.end;
         let verdict = match (probe.lookout, stop == Stop::Arrived) {
-            (Lookout::ValueCloser, has_structure) => self.judge_closer(probe, has_structure, draft),
+            (Lookout::ValueCloser, has_structure) => {
+                self.judge_closer(*probe, has_structure, draft)
+            }
             (Lookout::ParameterOpener, false) => {
                 // A broken opener straight after a closer was meant as the next parameter.
                 self.nested += usize::from(self.follows_closer(cx, marker.start));
                 Verdict::Text
             }
             (_, false) => Verdict::Text,
-            (Lookout::ParameterOpener, _) => self.judge_parameter(probe, cx, draft),
+            (Lookout::ParameterOpener, _) => self.judge_parameter(*probe, cx, draft),
             (Lookout::CallOpener, _) => self.judge_call(&probe, cx),
             (Lookout::CallCloser, _) => self.judge_call_closer(&probe, cx, syntax, draft),
         };

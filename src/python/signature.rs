@@ -6,7 +6,9 @@ use pyo3::types::PyMapping;
 
 use super::strings::string;
 use crate::Limits;
-use crate::arguments::{self, Kinds, Parameter, Signatures, read_json};
+use crate::arguments::{self, JSON, Kinds, Parameter, Reader, Signatures, Tape, read_json};
+use crate::events::FaultKind;
+use crate::scan::{Finish, Input};
 
 #[pyclass(frozen, module = "formats._core")]
 pub struct Signature(Arc<arguments::Signature>);
@@ -36,7 +38,8 @@ impl Signature {
         let parameter = self.0.parameter(key);
         let must_be_json =
             text.trim_ascii_start().starts_with(['[', '{']) && !parameter.kinds.has(Kinds::STRING);
-        parameter.kinds == Kinds::STRING || !must_be_json && !self.keeps_json(key, text)
+        parameter.kinds == Kinds::STRING
+            || !(must_be_json || is_faulty_json(text) || self.keeps_json(key, text))
     }
 
     fn keeps_json(&self, key: &str, text: &str) -> bool {
@@ -45,6 +48,15 @@ impl Signature {
             Ok(tape) => parameter.takes_json(&tape.tokens[0], text),
             Err(_) => false,
         }
+    }
+}
+
+/// Whether an inline value starts as JSON that overflows, repeats a key or nests too deep.
+fn is_faulty_json(text: &str) -> bool {
+    let (input, mut tape) = (Input::whole(text, Finish::Stop), Tape::default());
+    text.trim_ascii_start().starts_with(|c| matches!(c, '[' | '{' | '-' | '0'..='9')) && {
+        let reading = Reader::new(0, 1).advance(&input, &JSON, &Limits::default(), &mut tape);
+        tape.fault.is_some() || reading.is_err_and(|fault| fault.kind == FaultKind::Limit)
     }
 }
 
