@@ -11,6 +11,7 @@ from formats.families.history import SYSTEM_ROLES
 from formats.losses import count_envelopes
 from formats.report import Report, tally
 from formats.tools import Toolset, as_toolset
+from formats.transcripts.declarations import read_declarations
 
 
 def count_left_out(
@@ -70,7 +71,7 @@ def _is_simplified(notation: Declarations, definition: str) -> bool:
     """Whether a tool's schema reads back as another. Records share tools more often than sets."""
     tools = as_toolset([loads(definition)])
     try:
-        read = as_toolset(notation.read("".join(notation.write(tools, str))))
+        read = as_toolset(read_declarations(notation, "".join(notation.write(tools, str))))
     except ValueError:  # A description holds a marker, which only token output keeps apart.
         return False
     return any(_keywords(tools.schema(t.name)) != _keywords(read.schema(t.name)) for t in read)

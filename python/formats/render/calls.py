@@ -32,8 +32,6 @@ _XTML_TYPES = {
 }
 # Names, keys and ids like this are safe in every format.
 is_plain = re.compile(r"[A-Za-z_][\w-]*(?:\.[\w-]+)*", re.ASCII).fullmatch
-# Text that may be JSON past a limit of the parser, which is then no string either.
-_may_overflow = re.compile(r"\s*(?:[\[{]|-?\d[\d.eE+-]{4,}\s*\Z)").match
 remembered = lru_cache(maxsize=4096)
 
 
@@ -168,9 +166,7 @@ class TaggedCalls(CallWriter):
         for key, value in call.arguments.items():
             if isinstance(value, str):
                 text, kind = value, "string"
-                is_safe = signature is None or (
-                    signature.keeps_string(key, text) and not _may_overflow(text)
-                )
+                is_safe = signature is None or signature.keeps_string(key, text)
             else:
                 text, kind = dumps(value), _XTML_TYPES.get(type(value), "object")
                 is_safe = signature is None or signature.keeps_json(key, text)

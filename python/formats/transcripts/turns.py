@@ -11,6 +11,7 @@ from formats.families.format import Format
 from formats.families.reply import spellings
 from formats.families.templates import RESULT_SLOTS, TURN_SLOTS, any_of, around, cut
 from formats.tools import as_toolset
+from formats.transcripts.declarations import read_declarations
 from formats.transcripts.results import ResultReader
 
 
@@ -178,7 +179,7 @@ class TurnReader:
 
     def _tools(self, text: str) -> Any:
         try:
-            tools = as_toolset(self._format.tools.read(text))
+            tools = as_toolset(read_declarations(self._format.tools, text))
             return tools if list(tools) else None
         except (ValueError, ToolError):
             return None

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from msgspec import Struct
 
 from formats._core import dumps, loads
+from formats.conversation import ToolCall
+from formats.families.reply import Reply
 
 if TYPE_CHECKING:
     from formats.tools import Toolset
@@ -33,6 +35,21 @@ class Declarations(Struct, frozen=True):
     def find_end(self, text: str, start: int, limit: int, follower: str) -> int:
         """Where the declarations at `start` end, given the fixed text that follows them."""
         return text.find(follower, start, limit)
+
+
+class DeclaredAsCalls(Declarations, frozen=True):
+    """A notation that the engine reads, in place of `read`."""
+
+    # What the head has around the declarations, and the first and last of them need.
+    frame: ClassVar[tuple[str, str]]
+
+    @property
+    def reply(self) -> Reply:
+        """A reply in which each declaration is a call."""
+        raise NotImplementedError
+
+    def definition(self, call: ToolCall) -> Definition:
+        raise NotImplementedError
 
 
 def shown(tools: "Toolset") -> list[Definition]:

@@ -1,18 +1,15 @@
 """Gemma's notation: a part of JSON Schema, in the literal syntax of its calls."""
 
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec.structs import replace
 
-from formats._core import Engine
-from formats.conversation import Tool
-from formats.families.declarations import Declarations, Definition, Escape, declared
+from formats.conversation import Tool, ToolCall
+from formats.families.declarations import DeclaredAsCalls, Definition, Escape, declared
 from formats.families.declarations.schemas import Json, branches, has_parameters, inlined
 from formats.families.literals import LiteralWriter, Written, by_key
 from formats.families.markup import Markup, Unwritable
 from formats.families.reply import Calls, Literals, Reply
-from formats.parsing import build_engine
 
 if TYPE_CHECKING:
     from formats.tools import Toolset
@@ -21,7 +18,9 @@ _OPENER, _CLOSER, _KEYWORD = "<|tool>", "<tool|>", "declaration:"
 _SHOWN_AS_PROPERTIES = ("additionalProperties", "default", "examples", "title")
 
 
-class GemmaTools(Declarations, frozen=True):
+class GemmaTools(DeclaredAsCalls, frozen=True):
+    frame: ClassVar[tuple[str, str]] = (_OPENER, _CLOSER)
+
     syntax: Literals
 
     def write(self, tools: "Toolset", escape: Escape) -> list[str]:
@@ -34,18 +33,13 @@ class GemmaTools(Declarations, frozen=True):
             writer.value(out, self._declaration(tool))
         return out
 
-    def read(self, text: str) -> list[Definition]:
-        read = _engine(self.syntax).parse_turn(_OPENER + text + _CLOSER, None, False, "")
-        if read.content or read.problems:
-            raise ValueError("expected declarations")
-        return [
-            declared(
-                call.name,
-                call.arguments.get("description") or None,
-                _standard(call.arguments.get("parameters")),
-            )
-            for call in read.tool_calls
-        ]
+    @property
+    def reply(self) -> Reply:
+        return Reply(Calls(f"{_OPENER}{_KEYWORD}{{name}}{{arguments}}{_CLOSER}", self.syntax), ())
+
+    def definition(self, call: ToolCall) -> Definition:
+        description, parameters = map(call.arguments.get, ("description", "parameters"))
+        return declared(call.name, description or None, _standard(parameters))
 
     def _declaration(self, tool: Tool) -> Json:
         declaration: Json = {"description": tool.description or ""}
@@ -111,14 +105,6 @@ def _keywords(node: Json) -> Json:
     """For an object with no properties, the official template shows its keywords as such."""
     others = {key: node[key] for key in _SHOWN_AS_PROPERTIES if key in node}
     return {"properties": {k: v if isinstance(v, dict) else {} for k, v in others.items()}}
-
-
-@cache
-def _engine(syntax: Literals) -> Engine:
-    """A declaration is written like a call, so the engine reads it."""
-    return build_engine(
-        Reply(Calls(f"{_OPENER}{_KEYWORD}{{name}}{{arguments}}{_CLOSER}", syntax), ())
-    )
 
 
 def _standard(node: Any) -> Any:
