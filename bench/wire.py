@@ -5,17 +5,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from statistics import geometric_mean
-from typing import Any
 
 import deepseek_recipe as recipe
 import psutil
-from anthropic.lib.streaming._messages import accumulate_event
-from anthropic.types import RawMessageStreamEvent
-from openai import omit
-from openai.lib.streaming.chat import ChatCompletionStreamState
-from openai.lib.streaming.responses import ResponseStreamState
-from openai.types.chat import ChatCompletionChunk
-from openai.types.responses import ResponseStreamEvent
 from pydantic import TypeAdapter
 
 import formats
@@ -112,36 +104,10 @@ def to_bytes() -> Table:
     return Table("From a token to server-sent bytes, ns", method, list(workloads), rows, targets)
 
 
-def official_chat(events: list[Any]) -> Any:
-    state = ChatCompletionStreamState()
-    for event in events:
-        state.handle_chunk(event)
-    (call,) = state.get_final_completion().choices[0].message.tool_calls
-    return json.loads(call.function.arguments)
-
-
-def official_responses(events: list[Any]) -> Any:
-    state = ResponseStreamState(input_tools=omit, text_format=omit)
-    for event in events:
-        handled = state.handle_event(event)
-    return json.loads(handled[-1].response.output[-1].arguments)
-
-
-def official_messages(events: list[Any]) -> Any:
-    message, buffers = None, {}
-    for event in events:
-        message = accumulate_event(event=event, current_snapshot=message, json_bufs=buffers)
-    return message.content[-1].input
-
-
-OFFICIAL = {
-    "openai-chat": ("openai", ChatCompletionChunk, official_chat),
-    "openai-responses": ("openai", ResponseStreamEvent, official_responses),
-    "anthropic": ("anthropic", RawMessageStreamEvent, official_messages),
-}
-
-
 def per_event(protocol: str, workload: Workload) -> dict[str, float]:
+    # Imported here, to keep the clients out of the processes that measure memory.
+    from bench.accumulators import OFFICIAL
+
     package, kind, official = OFFICIAL[protocol]
     sent: list[bytes] = []
     ours(protocol, workload.spelled(CODEC))(sent.append)
@@ -169,12 +135,19 @@ def bytes_per_stream(protocol: str, name: str) -> float:
     """Runs in a new process, which has no freed memory to use again."""
     codec = formats.get(name)
     tokens = pieces(standard()["turn"].spelled(codec))[:-20]
+
+    def opened(count: int) -> object:
+        parsers = [codec.parser(TOOLSET, "") for _ in range(count)]
+        writers = [wire.writer(protocol, "model", stream_arguments=True) for _ in range(count)]
+        for token in tokens:
+            for parser, writer in zip(parsers, writers, strict=True):
+                writer.write(parser.feed(token))
+        return parsers, writers
+
+    # The first stream pays for what all of them share, such as imports.
+    streams = [opened(1)]
     before = psutil.Process().memory_info().rss
-    parsers = [codec.parser(TOOLSET, "") for _ in range(STREAMS)]
-    writers = [wire.writer(protocol, "model", stream_arguments=True) for _ in range(STREAMS)]
-    for token in tokens:
-        for parser, writer in zip(parsers, writers, strict=True):
-            writer.write(parser.feed(token))
+    streams.append(opened(STREAMS))
     growth = psutil.Process().memory_info().rss - before
     return growth / STREAMS - len("".join(tokens).encode())
 

@@ -26,7 +26,11 @@ _START = (
 )
 _DELTA = b'event: content_block_delta\ndata: {"type":"content_block_delta","index":%d,"delta":{%b:'
 _STOP = b'event: content_block_stop\ndata: {"type":"content_block_stop","index":%d}\n\n'
-_MESSAGE_STOP = named({"type": "message_stop"})
+_MESSAGE_START = b'event: message_start\ndata: {"type":"message_start","message":%b}\n\n'
+_MESSAGE_END = (
+    b'event: message_delta\ndata: {"type":"message_delta",'
+    b'"delta":{"stop_reason":"%b","stop_sequence":null},"usage":%b}\n\n'
+) + named({"type": "message_stop"})
 
 
 class MessagesWriter(Writer):
@@ -37,7 +41,7 @@ class MessagesWriter(Writer):
     ID_PREFIX = "msg_"
 
     def _start(self) -> bytes:
-        return named({"type": "message_start", "message": self._message([], None, None)})
+        return _MESSAGE_START % encode(self._message([], None, None))
 
     def _open_prose(self, kind: ProseKind) -> bytes:
         if kind is TextDelta:
@@ -46,7 +50,7 @@ class MessagesWriter(Writer):
         return self._open(block, b'"type":"thinking_delta","thinking"')
 
     def _open_call(self, id: str, name: str) -> bytes:
-        block = encode({"type": "tool_use", "id": id, "name": name, "input": {}})
+        block = b'{"type":"tool_use","id":%b,"name":%b,"input":{}}' % (encode(id), encode(name))
         return self._open(block, b'"type":"input_json_delta","partial_json"')
 
     def _open(self, block: bytes, delta: bytes) -> bytes:
@@ -64,9 +68,7 @@ class MessagesWriter(Writer):
         return self._delta(self._id) + _STOP % self._index
 
     def _end(self, outcome: Outcome, usage: Usage | None) -> bytes:
-        delta = {"stop_reason": _STOP_REASONS[outcome], "stop_sequence": None}
-        event = {"type": "message_delta", "delta": delta, "usage": _usage(usage)}
-        return named(event) + _MESSAGE_STOP
+        return _MESSAGE_END % (_STOP_REASONS[outcome].encode(), encode(_usage(usage)))
 
     def _error(self, message: str) -> bytes:
         return named({"type": "error", "error": {"type": "api_error", "message": message}})
@@ -143,7 +145,8 @@ class _Event(Struct, frozen=True):
     type: str
     index: int = 0
     content_block: _Content = _Content()
-    delta: _Content = _Content()
+    # Read apart, which is quicker for a client's objects.
+    delta: Any = _Content()
     message: _Message = _Message()
     usage: _Usage | None = None
     error: Failure = Failure()
@@ -165,17 +168,18 @@ class MessagesReader(Reader):
     def _read(self, event: object) -> None:
         fields = read(event, _Event)
         match fields.type:
+            case "content_block_delta":
+                if block := self._blocks.get(fields.index):
+                    _add(block, read(fields.delta, _Content))
+                elif fields.index not in self._hosted:
+                    raise LoadError(f"block {fields.index} was never started")
             case "message_start":
                 self._add_usage(fields.message.usage)
             case "content_block_start":
                 self._start_block(fields.index, fields.content_block)
-            case "content_block_delta" if fields.index not in self._hosted:
-                if fields.index not in self._blocks:
-                    raise LoadError(f"block {fields.index} was never started")
-                _add(self._blocks[fields.index], fields.delta)
             case "message_delta":
                 self._add_usage(fields.usage)
-                if reason := fields.delta.stop_reason:
+                if reason := read(fields.delta, _Content).stop_reason:
                     self.finish_reason = _OUTCOMES.get(reason, "length")
             case "error":
                 self._failure = fields.error

@@ -14,6 +14,7 @@ from formats.wire.sse import EventDecoder
 
 BlockKind = Literal["text", "reasoning", "call", "freeform"]
 _T = TypeVar("_T")
+_RAW = (str, bytes, bytearray, memoryview)
 
 
 class Block(Struct):
@@ -36,6 +37,9 @@ class Failure(Struct, frozen=True):
 
 def read(event: object, kind: type[_T]) -> _T:
     """An event, whether a dictionary or a client library's object, as the fields that we use."""
+    # A pydantic model is slow to say that it lacks an attribute.
+    if (extras := getattr(event, "__pydantic_extra__", None)) is not None:
+        event = event.__dict__ | extras if extras else event.__dict__
     return convert(event, kind, from_attributes=True)
 
 
@@ -59,13 +63,12 @@ class Reader(ABC):
 
     def feed(self, chunk: object) -> None:
         """Takes bytes or text split anywhere, or one event as a dictionary or a client's object."""
-        if isinstance(chunk, str):
-            chunk = chunk.encode(errors="surrogatepass")
-        if isinstance(chunk, (bytes, bytearray, memoryview)):
-            for event in self._decoder.feed(bytes(chunk)):
-                self._take(event)
-        else:
+        if not isinstance(chunk, _RAW):
             self._take(chunk)
+            return
+        data = chunk.encode(errors="surrogatepass") if isinstance(chunk, str) else bytes(chunk)
+        for event in self._decoder.feed(data):
+            self._take(event)
 
     def finish(self) -> Completion:
         for event in self._decoder.finish():

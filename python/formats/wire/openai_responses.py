@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from time import time
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from formats.conversation import Reasoning, Text, ToolCall
 from formats.errors import LoadError
@@ -301,14 +301,14 @@ class ResponsesReader(Reader):
     def _read(self, event: object) -> None:
         fields = read(event, _Event)
         match fields.type:
+            case name if name in _DELTAS:
+                if fields.output_index not in self._blocks:
+                    raise LoadError(f"item {fields.output_index} was never added")
+                self._blocks[fields.output_index].pieces.append(convert(fields.delta, str))
             case "response.output_item.added":
                 self._set_item(fields.output_index, fields.item, is_done=False)
             case "response.output_item.done":
                 self._set_item(fields.output_index, fields.item, is_done=True)
-            case name if name in _DELTAS:
-                if fields.output_index not in self._blocks:
-                    raise LoadError(f"item {fields.output_index} was never added")
-                self._blocks[fields.output_index].pieces.append(read(fields.delta, str))
             case "response.completed" | "response.incomplete":
                 self._read_last(fields.response, was_cut=fields.type == "response.incomplete")
             case "response.failed" | "error":
