@@ -1,12 +1,13 @@
 import datetime
 
+import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from formats.datasets.parquet import write_rows
 from formats.datasets.reading import read_records
-from tests.datasets.samples import WEATHER, jsonl, rows
+from tests.datasets.samples import WEATHER, rows
 
 
 def read_back(path):
@@ -37,9 +38,11 @@ def test_rows_of_any_mix_read_back_unchanged(tmp_path):
     written = [
         {"id": 1, "text": "a", "input_ids": [1, 2], "extra": {"default": None}, "score": 0.5},
         {"id": "two", "text": "b", "input_ids": [3], "extra": {}, "late": 2**70, "ok": True},
+        {"labels": [2**70], "ok": False, "text": "é\n"},
+        {"labels": [1], "input_ids": [-100, 0]},
     ]
     with (path := tmp_path / "out.parquet").open("wb") as file:
-        write_rows([jsonl([row]) for row in written], file)
+        write_rows([msgspec.json.encode(row) + b"\n" for row in written], file)
     assert read_back(path) == written
     schema = pq.read_schema(path)
     assert schema.field("text").type == pa.string()

@@ -1,5 +1,6 @@
 """Parquet, in and out."""
 
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,13 +14,20 @@ from formats.errors import LoadError, UsageError
 
 try:
     import pyarrow as pa
+    import pyarrow.compute as pc
     import pyarrow.parquet as pq
 except ImportError:
     raise UsageError("Parquet needs pyarrow: install the `parquet` extra") from None
 
 _ROWS_PER_READ = 128
 _READ_BUFFER_BYTES = 2**20
-_ROW_GROUP_BYTES = 8 * 2**20
+_ROW_GROUP_BYTES = 4 * 2**20
+
+_SCALARS = {type(None): pa.null(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+_ID_COLUMNS = ("input_ids", "labels")
+_ID_LIST = pa.list_(pa.int64())
+_INTEGERS = re.compile(rb"\[[-\d,]+\]")
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def read_rows(name: str, file: BufferedReader) -> Iterator[Record]:
@@ -56,13 +64,13 @@ def write_rows(chunks: Iterable[bytes], file: BufferedIOBase) -> None:
     A column that is not of one plain type is stored as JSON: as a struct it would be padded.
     """
     kinds: defaultdict[str, set[pa.DataType]] = defaultdict(set)
-    decoder = msgspec.json.Decoder()
+    decoder = msgspec.json.Decoder(dict[str, msgspec.Raw])
     with tempfile.TemporaryFile() as spool:
         for chunk in chunks:
             spool.write(chunk)
             for row in decoder.decode_lines(chunk):
-                for key, value in row.items():
-                    kinds[key].add(_kind(key, value))
+                for key, cell in row.items():
+                    kinds[key].add(_kind(key, cell))
         schema = pa.schema([(key, _common(found)) for key, found in kinds.items()])
         spool.seek(0)
         with pq.ParquetWriter(file, schema, compression="zstd") as writer:
@@ -72,21 +80,19 @@ def write_rows(chunks: Iterable[bytes], file: BufferedIOBase) -> None:
                 writer.write_table(pa.table(columns, schema=schema))
 
 
-def _kind(key: str, value: Any) -> pa.DataType:
-    match value:
-        case None:
-            return pa.null()
-        case str():
-            return pa.string()
-        case bool():
-            return pa.bool_()
-        case int() if abs(value) < 2**63:
-            return pa.int64()
-        case float():
-            return pa.float64()
-        case list() if key in ("input_ids", "labels") and set(map(type, value)) == {int}:
-            return pa.list_(pa.int64())
-    return pa.json_()
+def _kind(key: str, cell: msgspec.Raw) -> pa.DataType:
+    opener = bytes(memoryview(cell)[:1])
+    if opener == b'"':
+        return pa.string()
+    if opener in (b"[", b"{"):
+        return _ID_LIST if key in _ID_COLUMNS and _are_ids(bytes(cell)) else pa.json_()
+    value = msgspec.json.decode(cell)
+    return pa.json_() if type(value) is int and abs(value) >= 2**63 else _SCALARS[type(value)]
+
+
+def _are_ids(cell: bytes) -> bool:
+    """Whether this is a list of integers, none with too many digits for 64 bits."""
+    return bool(_INTEGERS.fullmatch(cell)) and b"0" * 19 not in cell.translate(_DIGITS_AS_ZEROS)
 
 
 def _common(kinds: set[pa.DataType]) -> pa.DataType:
@@ -94,8 +100,12 @@ def _common(kinds: set[pa.DataType]) -> pa.DataType:
     return pa.json_() if others else first
 
 
-def _column(rows: list[dict[str, Any]], field: pa.Field) -> pa.Array:
-    values = [row.get(field.name) for row in rows]
+def _column(rows: list[dict[str, msgspec.Raw]], field: pa.Field) -> pa.Array:
+    """Nested cells go to Arrow as text: as Python objects they would cost most of the time."""
+    cells = [bytes(row.get(field.name, b"null")) for row in rows]
     if isinstance(field.type, pa.JsonType):
-        values = [None if value is None else msgspec.json.encode(value) for value in values]
-    return pa.array(values, field.type)
+        return pa.array([None if cell == b"null" else cell for cell in cells], field.type)
+    if field.type == _ID_LIST:
+        texts = pa.array([None if cell == b"null" else cell[1:-1] for cell in cells], pa.string())
+        return pc.split_pattern(texts, ",").cast(_ID_LIST)
+    return pa.array(list(map(msgspec.json.decode, cells)), field.type)
