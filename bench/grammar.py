@@ -15,7 +15,7 @@ from formats.tokens import load_tokenizer
 
 MILLISECONDS = 1e3
 CORE = ("json", "antml", "harmony")
-WORDS = "owner repo path branch title body state label page query sort limit ref user team".split()
+WORDS = ("owner", "repo", "path", "branch", "title", "body", "state", "label", "page", "query")
 Json = dict[str, Any]
 
 
@@ -95,7 +95,9 @@ def run() -> Iterator[Table]:
             rows[f"{codec.name}, {count:,} tools"] = [t * MILLISECONDS for t in times.values()]
 
     def worst(count: str) -> float:
-        return max(row[0] / row[2] for name, row in rows.items() if name.endswith(f" {count} tools"))
+        return max(
+            row[0] / row[2] for name, row in rows.items() if name.endswith(f" {count} tools")
+        )
 
     growth = max(rows[f"{name}, 1,000 tools"][0] / rows[f"{name}, 100 tools"][0] for name in CORE)
     yield Table(

@@ -2,6 +2,7 @@
 
 import re
 
+from formats.errors import ToolError
 from formats.families.format import Format
 from formats.families.reply import JsonEnvelope, Literals, Tagged, spellings
 from formats.grammar import markers, strings
@@ -13,6 +14,7 @@ from formats.grammar.templates import Template
 from formats.grammar.values import JSON, Syntax, Values
 from formats.tables.templates import cut
 from formats.tools.toolset import Toolset
+from formats.tools.values import show
 
 _ID_LENGTH = 9
 _INDEX = Span("[0-9]", 1, 4)
@@ -40,11 +42,16 @@ class Arguments:
         """A built-in that is not among the tools takes any object."""
         schema = self._tools.enforced_schema(name) if name in self.offered else {"type": "object"}
         values = Values(self._rules, self._syntax, Forms(name, schema))
-        if self._tagged:
-            written = self._tagged.write(values, self._tools.parameters(name))
-        else:
-            written = values.arguments()
-        values.finish()
+        try:
+            if self._tagged:
+                written = self._tagged.write(values, self._tools.parameters(name))
+            else:
+                written = values.arguments()
+            values.finish()
+        except UnicodeEncodeError as error:
+            raise ToolError(
+                f"tool {show(name)}: {error.object!a:.80} holds half a surrogate pair; mend it"
+            ) from None
         self.gaps += values.forms.gaps
         return written
 

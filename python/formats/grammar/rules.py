@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from formats._core import dumps
 from formats.grammar.numbers import Number
-from formats.grammar.regexes import ANY, BLANK
+from formats.grammar.regexes import ANY, BLANK, either, escape
 
 EMPTY = '""'
 # Padding is bounded, so that a model cannot write whitespace for ever.
@@ -18,6 +18,7 @@ MAX_PADDING = 32
 # Without counters in the back end, any order costs a rule for each subset of the members.
 _MAX_FREE_MEMBERS = 5
 _MAX_FREE_REQUIRED = 3
+_MAX_OPTIONS = 100
 
 
 class Span(Struct, frozen=True):
@@ -120,6 +121,12 @@ class Rules(ABC):
         """Fixed content, and the markup that ends it, joined as in `span`."""
         plain, rest = self._cut(then)
         return literal(text + plain) + rest
+
+    def any_text(self, texts: Sequence[str], then: str) -> list[str]:
+        """Options for one of `texts`. Many are one lexeme, since llguidance limits the options."""
+        if len(texts) > _MAX_OPTIONS:
+            return [self.span(Span(patterns=(either(map(escape, texts)),)), then)]
+        return [self.text(text, then) for text in texts]
 
     def _cut(self, markup: str) -> tuple[str, str]:
         """The text before the first token, and an expression for the rest."""

@@ -54,8 +54,9 @@ class Alphabet(Struct, frozen=True):
     def write(self, text: str) -> str:
         return dumps(text)[1:-1] if self.has_escapes else text
 
-    def can_write(self, text: str) -> bool:
-        return not any(word in text for word in self.avoids)
+    def write_all(self, texts: Iterable[str]) -> list[str]:
+        """Those that can be written."""
+        return [self.write(text) for text in texts if not any(w in text for w in self.avoids)]
 
 
 def _quoted(letters: str) -> Alphabet:

@@ -110,8 +110,7 @@ class TaggedArguments:
 
     def _strings(self, values: Values, form: Form, place: Place, tag: _Tag) -> list[str]:
         if isinstance(form, Constants):
-            texts = filter(self._alphabet.can_write, form.values)
-            return [self._rules.text(text, tag.closer) for text in texts]
+            return self._rules.any_text(self._alphabet.write_all(form.values), tag.closer)
         assert isinstance(form, String)
         return [self._rules.span(self._span(values, form, place), tag.closer)]
 
@@ -130,7 +129,7 @@ class TaggedArguments:
                 case String() | Constants("string"):
                     yield from self._strings(values, form, place, tag)
                 case Constants(kind, constants):
-                    words = [dumps(constant) for constant in constants]
+                    words = [dumps(_whole(constant)) for constant in constants]
                     if self._notation.python_scalars and "string" not in admitted.types:
                         words += map(str, constants if kind != "number" else ())
                     yield from (rules.text(word, tag.closer) for word in words)
@@ -156,3 +155,8 @@ class TaggedArguments:
         if is_loose or (barred and span.patterns and not self._rules.intersects):
             values.forms.miss(place.path, "anyOf")
         return replace(span, barred=barred)
+
+
+def _whole(constant: object) -> object:
+    """A schema's `2.0` counts as an integer, and so is read inline only if it is written as one."""
+    return int(constant) if isinstance(constant, float) and constant.is_integer() else constant

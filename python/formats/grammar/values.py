@@ -70,7 +70,8 @@ class Values:
                 span = string_span(self._rules, form, syntax.alphabet, self.miss(place))
                 return [self._quoted(span)]
             case Constants("string", texts):
-                return [self._quoted(text) for text in texts if syntax.alphabet.can_write(text)]
+                options = self._rules.any_text(syntax.alphabet.write_all(texts), syntax.quote)
+                return [f"{syntax.open_quote} {option}" for option in options]
             case Constants(_, values):
                 return [literal(word) for value in values for word in self._words(value)]
             case Number():
