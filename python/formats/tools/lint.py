@@ -1,5 +1,6 @@
 """What in a tool's definition is wrong, or makes bad calls likelier."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,8 +14,12 @@ from formats.tools.values import JSON_TYPES, Path, show, show_path
 _UNENFORCEABLE = (
     *("not", "if", "uniqueItems", "contains", "propertyNames", "dependencies"),
     *("dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems"),
+    *("minProperties", "maxProperties"),
 )
-_LOOKAROUND = ("(?=", "(?!", "(?<=", "(?<!")
+# Escapes and classes are matched too, so that what they hold is not taken for syntax.
+_PATTERN_PIECE = re.compile(
+    r"(\\[1-9k]|\(\?(?:<?[=!]|P=|[aimsux-]+[:)]))|\\.|\[(?:\\.|[^\[\]\\])*\]"
+)
 
 
 class Remark(NamedTuple):
@@ -77,8 +82,10 @@ def _undeclared(schema: Schema, nodes: list[tuple[Path, Json]]) -> Iterator[Rema
 
 def _unenforceable(node: Json, types: TypeReader) -> Iterator[str]:
     yield from (keyword for keyword in _UNENFORCEABLE if node.get(keyword))
-    if any(opener in node.get("pattern", "") for opener in _LOOKAROUND):
-        yield "a pattern with lookaround"
+    if any(_PATTERN_PIECE.findall(node.get("pattern", ""))):
+        yield "a pattern with lookaround, back references or flags"
+    if len(node.get("patternProperties", ())) > 1:
+        yield "patternProperties that may overlap"
     whole = [name for branch in node.get("oneOf", ()) for name in types.admitted(branch).whole]
     if len(set(whole)) < len(whole):
         yield "that only one branch of oneOf fits, where they overlap"
