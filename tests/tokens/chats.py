@@ -2,6 +2,8 @@
 
 from itertools import count
 
+from msgspec.structs import replace
+
 import formats
 from formats import Conversation, Message, Reasoning, Text, ToolCall, ToolResult
 
@@ -48,4 +50,4 @@ def random_chat(rng, texts=TEXTS, reasons=True):
 
 
 def history(conversation, end):
-    return Conversation(conversation.messages[:end], conversation.tools)
+    return replace(conversation, messages=conversation.messages[:end])

@@ -7,7 +7,7 @@ another sample ends.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -111,9 +111,10 @@ class _Prompt:
         offsets = list(accumulate(map(len, pieces), initial=0))
         # Where the closer before each assistant turn stands. The last start is the cue's.
         self.turns = [offsets[at - 1] for at, turn in starts[:-1] if turn.role == "assistant"]
-        self._encode_each = partial(encoder.encode_each, encode_text=encode_text)
+        # Most turns follow the same few characters.
+        self._encode_last = cache(lambda *parts: encoder.encode_each([*parts], encode_text)[-1])
         self._parts = encoder.split(pieces)
-        self._ids_of_parts = self._encode_each(self._parts)
+        self._ids_of_parts = encoder.encode_each(self._parts, encode_text)
         self._characters = list(accumulate(map(len, self._parts), initial=0))
         self._counts = list(accumulate(map(len, self._ids_of_parts), initial=0))
 
@@ -131,7 +132,7 @@ class _Prompt:
         if not text:
             return self._counts[at]
         # The token before it may swallow whitespace, or add some.
-        own = self._encode_each(["", self._parts[at - 1], text] if at else [text])[-1]
+        own = self._encode_last("", self._parts[at - 1], text) if at else self._encode_last(text)
         return self._counts[at] + len(own) if self._ids_of_parts[at][: len(own)] == own else None
 
 
