@@ -190,6 +190,14 @@ def test_harmony_has_free_form_tools_and_the_built_ins_that_are_offered(dialect,
     assert grammar.accepts(text) and not Grammar("harmony", tools, dialect).accepts(text)
 
 
+def test_a_prefix_is_part_of_the_grammar(dialect, register):
+    name = register(formats.get("antml", prefix="ns:").format, "prefixed")
+    grammar = Grammar(name, TOOLS, dialect, "required")
+    assert grammar.admits(THOUGHT, SAID, EDIT)
+    assert not grammar.accepts(reply(formats.get("antml"), EDIT))
+    assert_walks_are_valid(grammar, 10, is_forced=True)
+
+
 @pytest.mark.parametrize(
     "calls",
     [

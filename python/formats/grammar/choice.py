@@ -12,7 +12,7 @@ _MODES = {"auto": "auto", "none": "none", "required": "required", "any": "requir
 
 
 class Choice(Struct, frozen=True):
-    """The tools that a reply may call, whether it must call one, and whether it may go on to."""
+    """The tools that a reply may call, whether it must call one, and whether it may call more."""
 
     names: tuple[str, ...]
     is_forced: bool

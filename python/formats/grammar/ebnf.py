@@ -1,7 +1,7 @@
 """xgrammar's dialect: a structural tag that holds one EBNF grammar.
 
-Tags nested in one another could share no part, and so could express neither recursion nor keys in
-any order.
+Its own JSON Schema formats take keys in one order, or else let them repeat or go missing, and drop
+some keywords without a word.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""llguidance's dialect of Lark."""
+"""llguidance's dialect of Lark.
+
+Its own `%json` takes keys in one order only, and cannot write inline strings or other literals.
+"""
 
 from collections.abc import Sequence
 

@@ -92,21 +92,24 @@ class TaggedArguments:
         self, values: Values, key: str | Span, place: Place, admitted: Admitted
     ) -> str | None:
         """`admitted` are the types by which the parser reads an inline value."""
-        options = []
+        ways = self._ways(values, place, admitted)
+        options = [tag.around(key, kind, written) for tag, kind, written in ways if written]
+        return choice(options) if options else None
+
+    def _ways(
+        self, values: Values, place: Place, admitted: Admitted
+    ) -> Iterator[tuple[_Tag, str, list[str]]]:
+        """Each tag that can hold a value, with the type that it names and the values."""
         if tag := self._inline:
-            if inline := [*self._typed_by_schema(values, place, admitted, tag)]:
-                options.append(tag.around(key, "", inline))
-            if (tag := self._json) and (json := values.at(place)):
-                options.append(tag.around(key, "", [f"{json} {tag.closing}"]))
-            return choice(options) if options else None
+            yield tag, "", [*self._typed_by_schema(values, place, admitted, tag)]
         for form in values.forms.at(place):
             if form.kind == "string" and (tag := self._string):
-                written = self._strings(values, form, place, tag)
+                yield tag, form.kind, self._strings(values, form, place, tag)
             elif tag := self._json:
-                written = [f"{each} {tag.closing}" for each in values.options(form, place)]
-            if tag and written:
-                options.append(tag.around(key, form.kind, written))
-        return choice(options) if options else None
+                yield tag, form.kind, self._closed(values, form, place, tag)
+
+    def _closed(self, values: Values, form: Form, place: Place, tag: _Tag) -> list[str]:
+        return [f"{each} {tag.closing}" for each in values.options(form, place)]
 
     def _strings(self, values: Values, form: Form, place: Place, tag: _Tag) -> list[str]:
         if isinstance(form, Constants):
@@ -138,7 +141,7 @@ class TaggedArguments:
                         values.forms.miss(place.path, "multipleOf")
                     yield rules.span(Span(patterns=(regex,)), tag.closer)
                 case _:
-                    yield from (f"{each} {tag.closing}" for each in values.options(form, place))
+                    yield from self._closed(values, form, place, tag)
 
     def _unlike_json(self, values: Values, form: String, place: Place, admitted: Admitted) -> Span:
         """The strings that the parser does not read as a value of another admitted type."""
