@@ -98,7 +98,7 @@ def harmony_samples(folder: Path) -> Table:
     converter.extra_special_tokens = list(added.values())
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=converter.converted())
     return samples(
-        "Token ids and loss masks in `harmony`, µs",
+        "harmony",
         "All sides use `o200k_harmony`: ours is built in, openai-harmony has its own copy of"
         f" tiktoken, renderers calls openai-harmony, and transformers uses {TOKENIZERS}."
         " openai-harmony makes no mask, and its message objects are built beforehand.",
@@ -115,7 +115,7 @@ def hermes_samples() -> Table:
     tokenizer = AutoTokenizer.from_pretrained(SMOLLM3, model_max_length=10**9)
     tokenizer.add_special_tokens({"extra_special_tokens": ["<|endoftext|>"]})  # For renderers.
     return samples(
-        "Token ids and loss masks in `json`, µs",
+        "json",
         f"All sides are given one tokenizer of transformers, SmolLM3's. We run it on {FASTOKENS}"
         f" and the peers on {TOKENIZERS}, the last series that transformers accepts.",
         lambda tools: {
@@ -126,9 +126,7 @@ def hermes_samples() -> Table:
     )
 
 
-def samples(
-    title: str, method: str, sides_for: Callable[[list[Json]], Mapping[str, Side]]
-) -> Table:
+def samples(name: str, method: str, sides_for: Callable[[list[Json]], Mapping[str, Side]]) -> Table:
     texts = {kind: kind() for kind, *_ in CONVERSATIONS.values()}
     rows, targets = {}, []
     for row, (kind, questions, steps, repeats) in CONVERSATIONS.items():
@@ -140,12 +138,14 @@ def samples(
         rows[row] = [*(median(column) * 1e6 for column in zip(*runs, strict=True)), ratio]
         # Five samples hold three times the ids of a peer's one, so that row has the general goal.
         goal = 5 if questions == 1 else 2
-        targets.append(Target(f"Fastest peer ÷ ours, {row}", ratio, at_least=goal))
+        headline = f"Ids and masks in {name}: fastest peer" if row == "200 messages" else None
+        targets.append(Target(f"Fastest peer ÷ ours, {row}", ratio, goal, headline=headline))
     method = (
-        "From chat dictionaries with 10 tools, about 1 KB a message. Each conversation is new text"
-        " and is timed once; the figures are medians. Where the history rule splits one, we make"
-        f" five samples and a peer just one. {method}"
+        "From chat dictionaries with 10 tools, about 1 KB a message. The tools stay the same; the"
+        " messages are new text and are timed once; the figures are medians. Where the history"
+        f" rule splits a conversation, we make five samples and a peer just one. {method}"
     )
+    title = f"Token ids and loss masks in `{name}`, µs"
     return Table(title, method, [*sides, "times as fast"], rows, targets)
 
 
@@ -173,14 +173,17 @@ def growth() -> Table:
     def answered(text: str) -> formats.Conversation:
         return formats.load([{"role": role, "content": text} for role in ("user", "assistant")])
 
+    def unbroken(length: int) -> str:
+        return "".join(filter(str.isalpha, unseen.chinese_and_emoji()(5 * length)))[:length]
+
     inputs: dict[str, Callable[[int], formats.Conversation]] = {
         "one sample, 200 messages": lambda n: formats.load(unseen.messages(text, 1, 100 * n)),
         "a sample each question, 40 messages": lambda n: formats.load(
             unseen.messages(text, 10 * n, 1)
         ),
-        "one word, 100 KB": lambda n: answered("ab" * 50_000 * n),
-        "spaces, 100 KB": lambda n: answered(" " * 100_000 * n + "."),
-        "Chinese without a break, 100 KB": lambda n: answered("潮汐表" * 11_000 * n),
+        "one word, 200 KB": lambda n: answered("ab" * 100_000 * n),
+        "spaces, 200 KB": lambda n: answered(" " * 200_000 * n + "."),
+        "Chinese without a break, 300 KB": lambda n: answered(unbroken(100_000 * n)),
     }
     rows = {name: per_id(make(1), make(10)) for name, make in inputs.items()}
     worst = max(large / small for small, large in rows.values())
