@@ -134,7 +134,7 @@ pub enum Slot {
 pub enum Notation {
     Json,
     Envelope(EnvelopeKeys),
-    Literals(Dialect),
+    Literals(Box<Dialect>),
     Tagged { python_scalars: bool, recovers_closers: bool },
 }
 
@@ -188,6 +188,7 @@ pub enum Typing {
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
 pub enum Lookout {
     ValueCloser,
+    BrokenCloser,
     ParameterOpener,
     CallOpener,
     CallCloser,

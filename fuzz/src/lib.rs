@@ -35,7 +35,7 @@ pub fn check_completion(target: &str, data: &[u8]) {
     whole.check_order(&text);
     for (call, deltas) in streamed.calls().zip(&streamed.deltas) {
         let tape = read_json(deltas, &Limits::default()).expect("the deltas are JSON");
-        assert_eq!(spelled(&tape), spelled(&call.arguments));
+        assert_eq!(Speller::whole(&tape), Speller::whole(&call.arguments));
         match &call.raw {
             Raw::Json(range) => assert_eq!(&text[range.clone()], deltas),
             Raw::Spelled(json) => assert_eq!(json, deltas),
@@ -105,12 +105,6 @@ fn signature(tool: &str) -> Option<Arc<Signature>> {
         vec![parameter("body", &["string"]), parameter("size", &["integer", "boolean"]), either]
     };
     tool.starts_with('s').then(|| Arc::new(Signature::new(parameters(), Kinds::ALL, tool == "sh")))
-}
-
-fn spelled(tape: &formats::arguments::Tape) -> String {
-    let mut speller = Speller::default();
-    speller.catch_up(tape);
-    speller.json
 }
 
 #[derive(Debug, PartialEq)]

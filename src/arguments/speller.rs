@@ -12,11 +12,16 @@ pub struct Speller {
 }
 
 impl Speller {
+    pub fn whole(tape: &Tape) -> String {
+        // An eighth more leaves room for the escapes of most code.
+        let room = tape.text.len() / 8 * 9 + tape.tokens.len() * 4 + 8;
+        let mut speller = Self { json: String::with_capacity(room), ..Self::default() };
+        speller.catch_up(tape);
+        speller.json
+    }
+
     #[inline]
     pub fn catch_up(&mut self, tape: &Tape) {
-        if self.json.is_empty() {
-            self.json.reserve(256);
-        }
         while let Some(token) = tape.tokens.get(self.next_token) {
             self.next_token += 1;
             self.token(tape, token);
@@ -58,8 +63,6 @@ impl Speller {
             self.begin("\"");
             start
         });
-        // An eighth more leaves room for the escapes of most code.
-        self.json.reserve((text.len() - from) / 8 * 9);
         encode_json(&text[from..], &mut self.json);
     }
 }

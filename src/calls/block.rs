@@ -322,7 +322,7 @@ impl Block {
             (Some(fault), _) => (fault, draft.has_candidate),
         };
         let arguments = draft.json.clone();
-        let candidate = has_candidate.then(|| draft.into_candidate());
+        let candidate = has_candidate.then(|| draft.into_call());
         output.problem(cx.input.text, Problem { fault, range, candidate, arguments });
     }
 

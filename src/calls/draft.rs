@@ -25,7 +25,7 @@ pub struct Draft {
     pub has_candidate: bool,
     is_announced: bool,
     speller: Speller,
-    /// How much of the arguments' JSON has gone out as deltas.
+    /// How much of `json` has gone out as deltas.
     sent: usize,
     signature: OnceLock<Option<Arc<Signature>>>,
 }
@@ -94,36 +94,31 @@ impl Draft {
         output.events.push(Event::CallEnd(Box::new(self.into_call())));
     }
 
-    /// The call that a withdrawn draft would have been.
-    pub fn into_candidate(mut self) -> Call {
-        self.speller = Speller::default();
-        self.into_call()
-    }
-
     #[inline]
     fn send(&mut self, cx: &Context, output: &mut Output, held_back: usize) {
         if output.mode != Mode::Stream {
             return;
         }
-        let json = match self.json.clone() {
-            Some(range) => &cx.input.text[range],
-            None => {
-                self.speller.catch_up(&self.tape);
-                &self.speller.json
-            }
-        };
-        output.arguments(&json[self.sent..json.len() - held_back]);
-        self.sent = json.len() - held_back;
+        if let Some(json) = &self.json {
+            output.arguments(&cx.input.text[json.start + self.sent..json.end - held_back]);
+            self.sent = json.len() - held_back;
+            return;
+        }
+        // What has been sent is not kept: spelling it again at the end costs less than its room.
+        self.speller.catch_up(&self.tape);
+        let unsent = &mut self.speller.json;
+        output.arguments(&unsent[..unsent.len() - held_back]);
+        match held_back {
+            0 => unsent.clear(),
+            _ => drop(unsent.drain(..unsent.len() - held_back)),
+        }
     }
 
-    fn into_call(mut self) -> Call {
+    pub fn into_call(self) -> Call {
         let raw = match (self.json, self.freeform) {
             (Some(range), _) => Raw::Json(range),
             (_, Some(range)) => Raw::Freeform(range),
-            _ => {
-                self.speller.catch_up(&self.tape);
-                Raw::Spelled(self.speller.json)
-            }
+            _ => Raw::Spelled(Speller::whole(&self.tape)),
         };
         Call { name: self.name.unwrap_or_default(), id: self.id, arguments: self.tape, raw }
     }

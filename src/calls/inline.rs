@@ -19,8 +19,10 @@ pub struct Inline {
     nested: usize,
     /// The value holds the start of a call, so the tags after it are quoted too.
     quotes_call: bool,
-    /// The end of the latest closer that neither ended the value nor a parameter inside it.
+    /// The end of the latest closer that did not end the value.
     loose_closer: Option<usize>,
+    /// The value holds its closer, whole or not, so that cannot be said to be missing.
+    holds_closer: bool,
 }
 
 /// A marker inside the value, and the look at what follows it.
@@ -47,6 +49,7 @@ impl Inline {
             nested: 0,
             quotes_call: false,
             loose_closer: None,
+            holds_closer: false,
         }
     }
 
@@ -116,11 +119,11 @@ impl Inline {
             (Lookout::ValueCloser, has_structure) => {
                 self.judge_closer(*probe, has_structure, draft)
             }
-            (Lookout::ParameterOpener, false) => {
-                // A broken opener straight after a closer was meant as the next parameter.
-                self.nested += usize::from(self.follows_closer(cx, marker.start));
+            (Lookout::BrokenCloser, _) => {
+                self.holds_closer = true;
                 Verdict::Text
             }
+            (Lookout::ParameterOpener, false) => self.judge_broken_opener(&probe, cx, draft),
             (_, false) => Verdict::Text,
             (Lookout::ParameterOpener, _) => self.judge_parameter(*probe, cx, draft),
             (Lookout::CallOpener, _) => self.judge_call(&probe, cx),
@@ -142,11 +145,9 @@ impl Inline {
     }
 
     fn judge_closer(&mut self, probe: Probe, has_structure: bool, draft: &mut Draft) -> Verdict {
-        if self.nested > 0 && (self.quotes_call || !has_structure) {
-            self.nested -= 1;
-            return Verdict::Text;
-        }
-        if !has_structure {
+        if !has_structure || self.nested > 0 && self.quotes_call {
+            self.nested = self.nested.saturating_sub(1);
+            self.holds_closer = true;
             self.loose_closer = Some(probe.marker.end);
             return Verdict::Text;
         }
@@ -166,6 +167,17 @@ impl Inline {
         let is_mention = input.follows_prose(start)
             && (input.leads_prose(probe.walk.at) || is_declared == Some(false));
         self.nested += usize::from(!is_mention);
+        Verdict::Text
+    }
+
+    /// After a closer it is the next parameter, unless it can be other XML and gets its own closer.
+    fn judge_broken_opener(&mut self, probe: &Probe, cx: &Context, draft: &mut Draft) -> Verdict {
+        if self.follows_closer(cx, probe.marker.start) {
+            self.nested += 1;
+            if cx.input.text[probe.marker.start..probe.walk.at].contains('>') {
+                left_open(draft, "it runs into the next parameter");
+            }
+        }
         Verdict::Text
     }
 
@@ -207,6 +219,7 @@ impl Inline {
         matches!(cx.syntax.notation, Notation::Tagged { recovers_closers: true, .. })
             && self.nested == 0
             && !self.quotes_call
+            && !self.holds_closer
             && !(value.ends_with('>')
                 && value.rsplit('<').next().is_some_and(|tag| tag.starts_with('/')))
     }

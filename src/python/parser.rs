@@ -223,7 +223,7 @@ fn is_same(a: &str, b: &str) -> bool {
 
 #[inline]
 fn known_id(id: &Bound<'_, PyAny>, vocabulary: &Arc<scan::Vocabulary>) -> PyResult<u32> {
-    let known = id.extract().ok().filter(|&id| vocabulary.token(id).is_some());
+    let known = id.extract().ok().filter(|&id| vocabulary.has(id));
     known.ok_or_else(|| {
         UsageError::new_err(format!("the tokenizer has no token with the id {id:?}"))
     })

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::vocabulary::Spelled;
+use super::vocabulary::{Spelled, Token};
 use super::{Finish, Input, Vocabulary};
 
 /// Gathers text, bytes or tokens, split anywhere. Invalid UTF-8 becomes U+FFFD.
@@ -46,9 +46,12 @@ impl Buffer {
     /// An id that the vocabulary lacks adds nothing.
     #[inline]
     pub fn push_token(&mut self, vocabulary: &Arc<Vocabulary>, id: u32) {
-        let Some((bytes, is_control)) = vocabulary.token(id) else { return };
+        let Some((token, is_control)) = vocabulary.token(id) else { return };
         let start = self.text.len();
-        self.push_bytes(bytes);
+        match token {
+            Token::Text(text) => self.push_str(text),
+            Token::Fragment(bytes) => self.push_fragment(bytes),
+        }
         if !is_control {
             let new = || Box::new(Spelled::new(Arc::clone(vocabulary)));
             self.spelled.get_or_insert_with(new).add(start..self.text.len());

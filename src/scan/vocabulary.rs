@@ -6,7 +6,9 @@ use super::ByteSet;
 /// The bytes of each token id, and which ids are control tokens.
 #[derive(Debug, Default)]
 pub struct Vocabulary {
-    bytes: Vec<u8>,
+    /// The tokens that are whole characters, which then need no check as they are read.
+    text: String,
+    fragments: Vec<u8>,
     tokens: Vec<Option<Entry>>,
     /// The text of the control tokens, sorted.
     controls: Vec<Box<[u8]>>,
@@ -15,8 +17,14 @@ pub struct Vocabulary {
 
 #[derive(Clone, Debug)]
 struct Entry {
-    bytes: Range<u32>,
+    place: Range<u32>,
+    is_fragment: bool,
     is_control: bool,
+}
+
+pub(super) enum Token<'a> {
+    Text(&'a str),
+    Fragment(&'a [u8]),
 }
 
 impl Vocabulary {
@@ -27,29 +35,53 @@ impl Vocabulary {
     ) -> Self {
         let mut new = Self::default();
         for token in tokens {
-            let start = new.bytes.len() as u32;
-            new.tokens.push(token.map(|bytes| {
-                new.bytes.extend_from_slice(bytes.as_ref());
-                Entry { bytes: start..new.bytes.len() as u32, is_control: false }
-            }));
+            let entry = token.map(|bytes| new.store(bytes.as_ref()));
+            new.tokens.push(entry);
         }
         for id in control_ids {
             if let Some(Some(entry)) = new.tokens.get_mut(id as usize) {
                 entry.is_control = true;
             }
-            let text = new.token(id).map(|(bytes, _)| bytes).filter(|bytes| !bytes.is_empty());
-            new.controls.extend(text.map(Box::from));
+            if let Some((Token::Text(text), _)) = new.token(id)
+                && !text.is_empty()
+            {
+                new.controls.push(text.as_bytes().into());
+            }
         }
         new.controls.sort_unstable();
         new.control_starts = new.controls.iter().map(|text| text[0]).collect();
         new
     }
 
-    /// A token's bytes, and whether it is a control token.
+    fn store(&mut self, bytes: &[u8]) -> Entry {
+        let (end, is_fragment) = match str::from_utf8(bytes) {
+            Ok(text) => {
+                self.text.push_str(text);
+                (self.text.len(), false)
+            }
+            Err(_) => {
+                self.fragments.extend_from_slice(bytes);
+                (self.fragments.len(), true)
+            }
+        };
+        Entry { place: (end - bytes.len()) as u32..end as u32, is_fragment, is_control: false }
+    }
+
     #[inline]
-    pub fn token(&self, id: u32) -> Option<(&[u8], bool)> {
-        let Entry { bytes, is_control } = self.tokens.get(id as usize)?.as_ref()?;
-        Some((&self.bytes[bytes.start as usize..bytes.end as usize], *is_control))
+    pub fn has(&self, id: u32) -> bool {
+        matches!(self.tokens.get(id as usize), Some(Some(_)))
+    }
+
+    /// A token, and whether it is a control token.
+    #[inline]
+    pub(super) fn token(&self, id: u32) -> Option<(Token<'_>, bool)> {
+        let Entry { place, is_fragment, is_control } = self.tokens.get(id as usize)?.as_ref()?;
+        let place = place.start as usize..place.end as usize;
+        let token = match is_fragment {
+            true => Token::Fragment(&self.fragments[place]),
+            false => Token::Text(&self.text[place]),
+        };
+        Some((token, *is_control))
     }
 
     fn starts_with_control(&self, text: &[u8]) -> bool {

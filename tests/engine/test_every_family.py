@@ -310,6 +310,22 @@ def test_a_broken_opener_is_not_swallowed_by_the_value_before_it(spelling, slip)
 
 
 @with_tags
+@pytest.mark.parametrize("which", ["first", "last"])
+@pytest.mark.parametrize("ending", [">,", ""])
+def test_a_damaged_closer_is_not_taken_for_a_missing_one(spelling, which, ending):
+    cut = str.partition if which == "first" else str.rpartition
+    before, closer, after = cut(spelling.one(), spelling.value_closer)
+    completion = parse(spelling, spelling.block(before + closer[:-1] + ending + after))
+    assert (completion.tool_calls, len(completion.problems)) == ([], 1)
+
+
+@families(lambda spelling: "</arg_key>" in spelling.call)
+def test_a_key_closed_by_the_wrong_tag_is_a_problem(spelling):
+    completion = parse(spelling, spelling.one().replace("size</arg_key>", "size</arg_value>"))
+    assert (completion.tool_calls, kinds(completion)) == ([], ["unreadable"])
+
+
+@with_tags
 def test_xml_with_tags_of_the_same_name_is_text(spelling):
     body = "<parameters>\n<parameter>a</parameter>\n<parameter>b</parameter>\n</parameters>"
     assert calls_of(parse(spelling, spelling.block(spelling.one(body)))) == [saved(body)]

@@ -143,6 +143,7 @@ class CallGraph:
         for (typing, before, after), header in zip(templates, headers, strict=True):
             closer = Path(atoms(after), parameters)
             close = graph.choice([closer])
+            broken = [str(closer.atoms[0])[:-1]] if tagged.recovers_closers else []
             value = {
                 "typing": typing,
                 "lead": before[len(before.rstrip()) :] or None,
@@ -153,6 +154,7 @@ class CallGraph:
                 "parameters": parameters,
                 "lookouts": [
                     (closer.atoms[0], ("ValueCloser", close)),
+                    *((word, ("BrokenCloser", END)) for word in broken),
                     (tag_name(str(header.atoms[0])), ("ParameterOpener", parameters)),
                     *calls,
                 ],
