@@ -164,7 +164,8 @@ impl Inline {
         if is_declared == Some(true) && input.starts_line(start) && self.may_recover(cx, start) {
             return Verdict::Ends(probe.walk);
         }
-        let is_mention = input.follows_prose(start)
+        let is_mention = !self.quotes_call
+            && input.follows_prose(start)
             && (input.leads_prose(probe.walk.at) || is_declared == Some(false));
         self.nested += usize::from(!is_mention);
         Verdict::Text

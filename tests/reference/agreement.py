@@ -31,7 +31,7 @@ def _check_rejected(readers, text, completion):
         return
     written = [found for reader in readers for found in reader.calls_anywhere(text)]
     for call in calls:
-        assert call in [each for _, each in written], "the text does not hold this call"
+        assert call in [each for _, each in written], f"the text does not hold {call}"
 
     if is_lost:
         in_a_call = any(text.index(TRACER) in span and call in calls for span, call in written)
