@@ -148,12 +148,12 @@ def main() -> None:
     )
     options.add_argument("question")
     options.add_argument("--model", default="HuggingFaceTB/SmolLM3-3B", help="an id or a folder")
-    options.add_argument("--format", default="json", help="see `formats list`")
+    options.add_argument("--format", help="see `formats list`; by default json, without thinking")
     options.add_argument("--tool-choice", default="auto", help="for the first turn")
     options.add_argument("--parallel", action=argparse.BooleanOptionalAction, default=True)
     given = options.parse_args()
     try:
-        codec = formats.get(given.format)
+        codec = formats.get(given.format) if given.format else formats.get("json", thinking=False)
         agent = Agent(codec, LocalModel(given.model), [temperature, add], given.parallel)
         agent.answer(given.question, given.tool_choice)
     except (GaveUp, formats.FormatsError, OSError) as error:
