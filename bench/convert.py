@@ -12,6 +12,7 @@ import formats
 from bench.harness import Table, Target, race, versioned
 
 PEER = versioned("llm-rosetta")
+HEADLINE = "Converting requests: llm-rosetta"
 # Each shape's name here, and in llm-rosetta.
 SHAPES = {
     "openai-chat": "openai_chat",
@@ -45,8 +46,8 @@ def run() -> Iterator[Table]:
         list(WORKLOADS),
         rows,
         [
-            Target("times as fast as llm-rosetta, in the worst cell", min(ratios), at_least=3),
-            Target("the same, in the geometric mean", geometric_mean(ratios), at_least=3),
+            Target("llm-rosetta ÷ ours, in the worst cell", min(ratios), at_least=3),
+            Target("The same, geometric mean", geometric_mean(ratios), 3, headline=HEADLINE),
         ],
     )
 

@@ -86,6 +86,7 @@ WORKLOADS = {
     "20, tools as dictionaries": (messages(20, ENGLISH), tools(10), False),
     "20, 1,000 tools as dictionaries": (messages(20, ENGLISH), tools(1000), False),
 }
+GOALS = {"20 messages": None, "200 messages": "Rendering prompts: minijinja"}
 
 
 def qwen3_template() -> minijinja.Environment:
@@ -126,8 +127,8 @@ def prompts() -> Table:
         [*CORE, versioned("minijinja"), "times as fast (`json`)"],
         rows,
         [
-            Target(f"times as fast as minijinja, {title}", rows[title][-1] or 0, at_least=2)
-            for title in ("20 messages", "200 messages")
+            Target(f"minijinja ÷ ours, {title}", rows[title][-1] or 0, 2, headline=headline)
+            for title, headline in GOALS.items()
         ],
     )
 

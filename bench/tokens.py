@@ -223,12 +223,13 @@ def reading_ids() -> Table:
         assert peer().messages[-1].content[0].text == call.raw
         columns.append([each / len(ids) * 1e9 for each in race({"": own, HARMONY: peer}).values()])
     worst = min(peer / own for own, peer in columns)
+    headline = "Parsing token ids: openai-harmony"
     return Table(
         "Parsing token ids, ns per token",
         "One parser is made and fed one id at a time, and gives the new text after each.",
         list(replies),
         dict(zip(("`feed_tokens`", HARMONY), zip(*columns, strict=True), strict=True)),
-        [Target("`StreamableParser` ÷ ours, in the worst cell", worst, at_least=8)],
+        [Target("`StreamableParser` ÷ ours, in the worst cell", worst, 8, headline=headline)],
     )
 
 

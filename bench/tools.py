@@ -14,6 +14,7 @@ from formats import ToolCall, Toolset
 from formats.tools import as_toolset
 
 MICROSECONDS = 1e6
+HEADLINE = "Repairing arguments: json-repair"
 TEXT = {"type": "string"}
 EDIT = {
     "type": "object",
@@ -91,8 +92,8 @@ def _repairing(tools: Toolset) -> Table:
         ["formats", versioned("json-repair"), "ratio"],
         rows,
         [
-            Target("Repair against json-repair, geometric mean", geometric_mean(ratios), 2),
-            Target("Repair against json-repair, worst cell", min(ratios), 2),
+            Target("json-repair ÷ ours, geometric mean", geometric_mean(ratios), 2, None, HEADLINE),
+            Target("The same, in the worst cell", min(ratios), 2),
         ],
     )
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from multiprocessing import get_context
 from statistics import geometric_mean
 
@@ -97,6 +98,7 @@ def compared(
 def to_bytes() -> Table:
     workloads = standard()
     rows, targets = compared(per_token, workloads, at_least=3)
+    targets[0] = replace(targets[0], headline="Tokens to server-sent bytes: deepseek-recipe")
     method = (
         "A parser and a writer are made, fed pieces of four characters and finished, with "
         "arguments streaming. Ours gives framed bytes; deepseek-recipe stops at `to_json`."
