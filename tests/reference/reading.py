@@ -18,7 +18,9 @@ JSON_WHITESPACE = " \t\r\n"
 _ALL_TYPES = {"string", "number", "boolean", "null", "array", "object"}
 _CONSTANT_TYPES = {word: "null" if it is None else "boolean" for word, it in CONSTANTS.items()}
 # What an inline string cannot hold as text, and what one that lacks its closer cannot.
-_STRUCTURE = re.compile(r"<parameter[ =][^<>]*>|</arg_key>|</(parameter|arg_value)>\s*<")
+_STRUCTURE = re.compile(
+    r"<parameter[ =][^<>]*>|</arg_key>\s*<arg_value>|</(parameter|arg_value)>\s*<(/|parameter|arg_)"
+)
 _CLOSER = re.compile("</(parameter|arg_value)")
 _NAMES = ("NAME", "QUOTED_NAME", "name", "attribute", "escaped")
 _CONTENT = ("BLANK", "PROSE", "FENCE", "SPAN", "STRAY", "BODY")
