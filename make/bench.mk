@@ -1,4 +1,6 @@
-BENCHMARKS ?= streaming whole native render convert cli tools grammar tokens wire servers startup scaling
+BENCHMARKS := streaming whole native render convert cli tools grammar tokens wire servers startup scaling
+# `make bench ONLY=render` runs one again, and keeps the saved figures of the others.
+ONLY ?= $(BENCHMARKS)
 # vLLM's copy of `openai_harmony` has the same module name, so the real one goes in a folder apart.
 PEERS = $(HEAVY_VENV)/peers
 
@@ -8,5 +10,5 @@ PEERS = $(HEAVY_VENV)/peers
 bench: setup-heavy
 	$(HEAVY)/python -m pip install --quiet --no-warn-conflicts --group peers
 	$(HEAVY)/python -m pip install --quiet --no-deps --upgrade --target $(PEERS) --group peers-apart
-	for name in $(BENCHMARKS); do PYTHONPATH=$(PEERS) $(HEAVY)/python -m bench $$name || exit 1; done
+	for name in $(ONLY); do PYTHONPATH=$(PEERS) $(HEAVY)/python -m bench $$name || exit 1; done
 	$(HEAVY)/python -m bench.page $(BENCHMARKS)
