@@ -115,14 +115,14 @@ def throughput(folder: Path) -> Table:
 
 def large_file(folder: Path) -> Table:
     records = write_lines(folder / "large.jsonl", LARGE_BYTES)
-    one = convert(folder, "large.jsonl", "json", "one.jsonl", cores=1)
-    two = convert(folder, "large.jsonl", "json", "two.jsonl", cores=2)
+    one = best_conversion(folder, "large.jsonl", "one.jsonl", cores=1)
+    two = best_conversion(folder, "large.jsonl", "two.jsonl", cores=2)
     assert line_count(folder / "one.jsonl") == records
     assert filecmp.cmp(folder / "one.jsonl", folder / "two.jsonl", shallow=False)
     for name in ("large.jsonl", "two.jsonl"):
         (folder / name).unlink()
     write_array(folder / "large.json", records)
-    array = convert(folder, "large.json", "json", "array.jsonl", cores=2)
+    array = best_conversion(folder, "large.json", "array.jsonl", cores=2)
     assert filecmp.cmp(folder / "one.jsonl", folder / "array.jsonl", shallow=False)
     runs = {
         "JSON Lines, one core": one,
@@ -131,8 +131,8 @@ def large_file(folder: Path) -> Table:
     }
     return Table(
         f"Converting {LARGE_BYTES // MEGABYTE:,} MB of chat to `json`",
-        "The same conversations. The first process reads and writes, and its workers convert. "
-        "The array is all on one line.",
+        "The same conversations, in the best of three runs. The first process reads and writes, "
+        "and its workers convert. The array is all on one line.",
         ["seconds", "CPU seconds", "first process, % of CPU", "largest process, MB"],
         {
             name: [each.wall, each.cpu, 100 * each.own_cpu / each.cpu, each.peak / MEGABYTE]
@@ -147,6 +147,14 @@ def large_file(folder: Path) -> Table:
             Target("times as fast on two cores as on one", one.wall / two.wall, at_least=1.7),
         ],
     )
+
+
+def best_conversion(folder: Path, source: str, output: str, cores: int) -> Usage:
+    runs = []
+    for _ in range(3):
+        (folder / output).unlink(missing_ok=True)
+        runs.append(convert(folder, source, "json", output, cores))
+    return min(runs, key=lambda run: run.wall)
 
 
 def convert(folder: Path, source: str, target: str, output: str, cores: int) -> Usage:

@@ -39,7 +39,7 @@ Side = Callable[[list[Json]], Callable[[], Sequence[int]]]
 CONVERSATIONS = {
     "20 messages": (unseen.code_and_comments, 1, 9, 40),
     "200 messages": (unseen.code_and_comments, 1, 99, 7),
-    "2,000 messages": (unseen.code_and_comments, 1, 999, 1),
+    "2,000 messages": (unseen.code_and_comments, 1, 999, 3),
     "20, Chinese and emoji": (unseen.chinese_and_emoji, 1, 9, 40),
     "20, split in 5": (unseen.code_and_comments, 5, 1, 40),
 }
