@@ -31,7 +31,7 @@ _LISTING_KEYS = frozenset(("tools", "functions", "nextCursor", "_meta"))
     help="Plain JSON Schema rules: an object admits keys that it does not list.",
 )
 def command(source: Source, as_json: bool, shows_all: bool, is_open: bool) -> None:
-    """Check calls against their schemas, and tool definitions for faults.
+    """Check calls against their schemas, and definitions for faults.
 
     IN holds transcripts or tool definitions. In transcripts it counts invalid calls by tool and
     kind, invented keys, orphan results and repeated ids. In definitions it finds bad schemas and

@@ -57,7 +57,7 @@ def command(
     requests: int,
     as_json: bool,
 ) -> None:
-    """Count the tokens that tools add to every request, and price them.
+    """Count and price the tokens that tools add to every request.
 
     TOOLS holds definitions in any provider's form, or records that offer them. Without
     --tokenizer or --model, every format is counted with the built-in o200k_harmony.

@@ -64,7 +64,7 @@ def command(
     prompt: str | None,
     output: str,
 ) -> None:
-    """Write a decoding grammar under which every call fits its tool's schema.
+    """Write a decoding grammar that holds each call to its schema.
 
     TOOLS holds definitions in any provider's form. With a tokenizer, markers are written as its
     tokens. Keywords that the grammar cannot enforce are listed on standard error.

@@ -38,7 +38,7 @@ def command(
     max_tokens: int | None,
     runner: Runner,
 ) -> None:
-    """Make training data: token ids, with labels for what the model generates.
+    """Make training data: token ids, with labels for the replies.
 
     Each row is {"input_ids": [...], "labels": [...]} and the record's own keys, as TRL's
     SFTTrainer takes them. Where the format's history rule changes earlier turns, a conversation

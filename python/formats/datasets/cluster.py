@@ -32,7 +32,7 @@ class Ray(Struct, frozen=True):
 
     def __call__(self, task: Task, pieces: Iterator[Piece]) -> Generator[Outcome, None, None]:
         if not find_spec("ray"):
-            raise UsageError("--engine ray needs Ray: install the `ray` extra")
+            raise UsageError("--engine ray needs Ray: pip install 'toolcall-formats[ray]'")
         waiting = map(pickle.dumps, batches(pieces))
         with self.connected() as ray:
             work = partial(_work, ray.put(task))

@@ -17,7 +17,7 @@ try:
     import pyarrow.compute as pc
     import pyarrow.parquet as pq
 except ImportError:
-    raise UsageError("Parquet needs pyarrow: install the `parquet` extra") from None
+    raise UsageError("Parquet needs pyarrow: pip install 'toolcall-formats[parquet]'") from None
 
 _ROWS_PER_READ = 128
 _READ_BUFFER_BYTES = 2**20
