@@ -23,6 +23,12 @@ class Admitted(Struct, frozen=True):
         return self.whole.union([name for name, _ in self.constants])
 
     @property
+    def spelled_types(self) -> frozenset[str]:
+        """The types that an inline value may look like. `2.0` spells the constant 2."""
+        types = self.types
+        return types | {"number"} if "integer" in types and "string" not in self.whole else types
+
+    @property
     def strings(self) -> list[str]:
         """The string constants that are not also the JSON text of another admitted value."""
         strings = sorted(str(text) for name, text in self.constants if name == "string")

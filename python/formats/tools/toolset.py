@@ -267,8 +267,10 @@ def _build_signature(entry: Any) -> "Signature":
     except ToolError:
         return Signature({})
     # A parameter that admits nothing is a slip in the schema, and no guide to reading a value.
-    declared = {n: (a.types or ANYTHING.types, a.strings) for n, a in parameters.declared.items()}
-    other = None if parameters.other == ANYTHING else parameters.other.types
+    declared = {
+        n: (a.spelled_types or ANYTHING.types, a.strings) for n, a in parameters.declared.items()
+    }
+    other = None if parameters.other == ANYTHING else parameters.other.spelled_types
     return Signature(declared, other or None, tool.freeform)
 
 
