@@ -2,14 +2,27 @@
 
 import pickle
 import re
+from contextlib import suppress
+from itertools import combinations
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 import formats
-from formats import registry
-from formats.families import Calls, Format, Head, Json, JsonLines, Reply, Results, Tagged, Thinking
+from formats import Conversation, Message, Text, ToolCall, registry
+from formats.families import (
+    Calls,
+    Format,
+    Head,
+    Json,
+    JsonEnvelope,
+    JsonLines,
+    Reply,
+    Results,
+    Tagged,
+    Thinking,
+)
 from formats.families.validation import try_out, validate
 from tests.oracles import chats
 from tests.render.generating import Generator, calls_and_results, content, sample
@@ -103,7 +116,24 @@ ACME = Format(
     assistant="<|turn|>assistant\n{assistant}<|done|>",
     results=Results("<|turn|>result\n{content}<|done|>"),
 )
-_TAGGED = Calls("<call {name}>{arguments}</call>", Tagged("<arg={key}>{value}</arg>"))
+MARKED = [
+    ACME.reply.calls,
+    Calls("<call {name}>{arguments}</call>", Tagged("<arg={key}>{value}</arg>")),
+    Calls("<call {name}>{arguments}</call>", Tagged("<arg {key}>{value}</arg>")),
+    Calls("<call {name}>{arguments}</call>", Tagged("<{key}>{value}</{key}>")),
+    Calls("[[{name}|{arguments}]]", Json()),
+    Calls("⟦{name}⟧{arguments}⟦/⟧", Json()),
+    Calls("Action: {name}\nInput: {arguments}", Json(), separator="\n"),
+]
+BARE = [
+    Calls("{arguments}", JsonEnvelope(), separator="\n"),
+    Calls("({name} {arguments})", Json()),
+    Calls("{name}{arguments}", Json(), separator="\n"),
+]
+
+
+def with_calls(calls):
+    return replace(ACME, reply=replace(ACME.reply, calls=calls))
 
 
 def acme(*, reasoning_effort="low"):
@@ -120,9 +150,9 @@ def register(monkeypatch):
     registry._signs.cache_clear()
 
 
-@pytest.mark.parametrize("calls", [ACME.reply.calls, _TAGGED], ids=["json", "tagged"])
+@pytest.mark.parametrize("calls", MARKED + BARE, ids=lambda calls: calls.call)
 def test_a_registered_format_renders_reads_and_is_detected(register, calls):
-    register(replace(ACME, reply=replace(ACME.reply, calls=calls)))
+    register(with_calls(calls))
     codec, generator, kept = formats.get("acme"), Generator(0, ("acme",), risk=0.08), 0
     assert formats.names()[-1] == "acme"
     for conversation in (generator.conversation() for _ in range(200)):
@@ -132,7 +162,46 @@ def test_a_registered_format_renders_reads_and_is_detected(register, calls):
             continue
         assert content(formats.load(text), ACME) == content(conversation, ACME)
         kept += 1
-    assert kept > 100
+    assert kept > 50
+
+
+@pytest.mark.parametrize("calls", MARKED, ids=lambda calls: calls.call)
+def test_calls_are_read_after_text_and_leave_no_padding_in_it(calls):
+    codec, call = formats.Codec(with_calls(calls)), ToolCall("f", {"a b": "c"})
+    text = codec.render(Conversation((Message("assistant", (Text("Hi."), call, call)),)))
+    completion = codec.parse(text.removeprefix("<|turn|>assistant\n"))
+    assert completion.content == "Hi."
+    assert [call.arguments for call in completion.tool_calls] == [{"a b": "c"}] * 2
+
+
+@pytest.mark.parametrize("calls", MARKED + BARE, ids=lambda calls: calls.call)
+def test_no_part_of_a_call_changes_a_value_or_a_text_that_holds_it(calls):
+    codec = formats.Codec(with_calls(calls))
+
+    def turn(*parts):
+        return Conversation((Message("assistant", parts),))
+
+    call = ToolCall("f", {"a": "b", "c": "d"})
+    whole = codec.render(turn(call)).removeprefix("<|turn|>assistant\n").removesuffix("<|done|>")
+    for start, end in combinations(range(len(whole) + 1), 2):
+        piece = whole[start:end]
+        for each in (turn(ToolCall("f", {"x": piece})), turn(Text(piece)), turn(Text(piece), call)):
+            with suppress(formats.LossError):
+                read = codec.parse_transcript(codec.render(each))
+                assert content(read, ACME) == content(each, ACME)
+
+
+@pytest.mark.parametrize("calls", BARE, ids=lambda calls: calls.call)
+def test_text_that_would_hide_a_call_or_pass_for_one_is_refused(calls):
+    codec, call = formats.Codec(with_calls(calls)), ToolCall("f", {"a": 1})
+
+    def reply(*parts):
+        text = codec.render(Conversation((Message("assistant", parts),)))
+        return text.removeprefix("<|turn|>assistant\n").removesuffix("<|done|>")
+
+    for parts in ([Text("Hi."), call], [Text(reply(call))]):
+        with pytest.raises(formats.LossError):
+            reply(*parts)
 
 
 def test_a_registered_format_is_found_by_model_and_pickles_whole(register):

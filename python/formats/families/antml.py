@@ -27,7 +27,6 @@ def reply(prefix: str = "") -> Reply:
             ),
         ),
         stop=("<|im_end|>", "<|endoftext|>"),
-        trim=True,
     )
 
 

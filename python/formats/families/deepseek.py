@@ -18,7 +18,6 @@ def _reply(call: str, separator: str) -> Reply:
             arguments=Json(),
         ),
         stop=("<｜end▁of▁sentence｜>",),
-        trim=True,
     )
 
 

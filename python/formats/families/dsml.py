@@ -32,7 +32,6 @@ def _reply(section: str, prefix: str = "｜DSML｜") -> Reply:
             ),
         ),
         stop=("<｜end▁of▁sentence｜>",),
-        trim=True,
     )
 
 

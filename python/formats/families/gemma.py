@@ -20,6 +20,7 @@ REPLY = Reply(
         _SYNTAX,
     ),
     stop=("<turn|>", "<|tool_response>", "<eos>"),
+    trim=False,
 )
 
 _END = "<turn|>\n"

@@ -26,7 +26,6 @@ def reply(padding: str) -> Reply:
             ),
         ),
         stop=("<|user|>", "<|observation|>", "<|endoftext|>"),
-        trim=True,
     )
 
 

@@ -34,6 +34,7 @@ REPLY = Reply(
     ),
     calls=Calls("{arguments}<|call|>", Json(compact=True)),
     stop=("<|return|>", "<|call|>", "<|endoftext|>"),
+    trim=False,
 )
 
 _IDENTITY = "You are ChatGPT, a large language model trained by OpenAI.\n"

@@ -19,7 +19,6 @@ REPLY = Reply(
     thinking=Thinking("<think>\n{reasoning}\n</think>\n\n"),
     calls=Calls("<tool_call>\n{arguments}\n</tool_call>", JsonEnvelope(), separator="\n"),
     stop=("<|im_end|>", "<|endoftext|>"),
-    trim=True,
 )
 
 HEAD = tools_after_system("""\

@@ -20,6 +20,7 @@ REPLY = Reply(
         allows_mentions=False,
     ),
     stop=("<|im_end|>",),
+    trim=False,
 )
 
 

@@ -27,6 +27,7 @@ REPLY = Reply(
     ),
     ignored=("<|open|>response<|sep|>", "<|close|>response<|sep|>", "<|close|>message<|sep|>"),
     stop=("<|end_of_msg|>",),
+    trim=False,
 )
 
 

@@ -12,6 +12,7 @@ LLAMA_3 = Reply(
         arguments=JsonEnvelope(arguments_key=("parameters", "arguments")),
     ),
     stop=("<|eot_id|>", "<|eom_id|>", "<|end_of_text|>"),
+    trim=False,
 )
 
 LLAMA_4 = Reply(
@@ -30,6 +31,7 @@ LLAMA_4 = Reply(
         waits_for_section=True,
     ),
     stop=("<|eot|>", "<|eom|>", "<|end_of_text|>"),
+    trim=False,
 )
 
 _LLAMA_3_TOOLS = """\

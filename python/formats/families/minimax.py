@@ -13,7 +13,6 @@ REPLY = Reply(
         arguments=Tagged(inline='<parameter name="{key}">{value}</parameter>\n'),
     ),
     stop=("[e~[",),
-    trim=True,
 )
 
 _IDENTITY = "You are a helpful assistant."

@@ -19,6 +19,7 @@ V3 = Reply(
         arguments=JsonEnvelope(id_key="id"),
     ),
     stop=("</s>",),
+    trim=False,
 )
 
 _CALL = "[TOOL_CALLS]{name}[ARGS]{arguments}"
@@ -28,12 +29,14 @@ V11 = Reply(
     thinking=Thinking("<think>{reasoning}</think>", trim=False),
     calls=Calls((_CALL_WITH_ID, _CALL), Json()),
     stop=("</s>",),
+    trim=False,
 )
 
 V13 = Reply(
     thinking=Thinking("[THINK]{reasoning}[/THINK]", trim=False),
     calls=Calls((_CALL, _CALL_WITH_ID), Json()),
     stop=("</s>",),
+    trim=False,
 )
 
 _SYSTEM = "[SYSTEM_PROMPT]{system}[/SYSTEM_PROMPT]"

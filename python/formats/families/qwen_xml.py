@@ -32,7 +32,6 @@ REPLY = Reply(
         ),
     ),
     stop=("<|im_end|>", "<|endoftext|>"),
-    trim=True,
 )
 
 _TOOLS = """\

@@ -130,14 +130,19 @@ class Reply(Struct, frozen=True):
     stop: tuple[str, ...]
     thinking: Thinking | None = None
     channels: Channels | None = None
-    # A completion's text loses its outer whitespace.
-    trim: bool = False
+    # A completion's text loses its outer whitespace, and so the padding around its calls.
+    trim: bool = True
     # Markers that only frame the text.
     ignored: tuple[str, ...] = ()
 
 
 def spellings(templates: Spellings) -> tuple[str, ...]:
     return (templates,) if isinstance(templates, str) else templates
+
+
+def is_marker(word: object) -> bool:
+    """A lone bracket or comma is too common in prose to mark anything."""
+    return isinstance(word, str) and len(word.encode()) > 1
 
 
 def split(template: str) -> list[str]:

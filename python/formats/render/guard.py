@@ -17,7 +17,7 @@ from formats.conversation import Part, Reasoning, Text, ToolCall
 from formats.errors import LoadError
 from formats.families.format import Format
 from formats.families.markup import Markup, Unwritable
-from formats.families.reply import SLOTS, Tagged, spellings
+from formats.families.reply import SLOTS, Tagged, is_marker, spellings
 from formats.families.templates import RESULT_SLOTS, TURN_SLOTS, any_of, around, cut
 from formats.render.job import Job
 from formats.render.template import Pieces
@@ -139,9 +139,9 @@ def _scanner(markers: Iterable[str]) -> Any:
 
 
 def _tag(text: str) -> str:
-    """The first tag or word of fixed text, unless it is mere punctuation."""
+    """The first tag or word of fixed text, unless it marks nothing."""
     word = re.match(r"\s*([^\s>{]*>?)", text)
-    return word[1] if word and word[1].strip("\"'<>[](),:=`") else ""
+    return word[1] if word and is_marker(word[1]) else ""
 
 
 def _reply_tags(format: Format) -> Iterator[str]:
@@ -154,6 +154,9 @@ def _reply_tags(format: Format) -> Iterator[str]:
     for template in (template for group in groups for template in spellings(group)):
         fixed, _ = cut(template, SLOTS)
         yield from map(_tag, (fixed[0], fixed[-1]))
+        if "{value}" in template:  # Inside a value, even a lone bracket may start a tag.
+            sides = around(template, "value")
+            yield from (_tag(side) or cut(side, SLOTS)[0][0].strip() for side in sides)
 
 
 def _head_hints(format: Format) -> Iterator[str]:

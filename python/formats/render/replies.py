@@ -1,16 +1,18 @@
 """Writes the body of an assistant turn: its reasoning, its text and its calls."""
 
 from collections.abc import Sequence
+from itertools import product, starmap
 
 from formats.conversation import Part, Reasoning, Text, ToolCall
 from formats.families.format import Format, Prompting
 from formats.families.markup import Kind, Markup
-from formats.families.reply import SLOTS, Channels, spellings
+from formats.families.reply import SLOTS, Calls, Channels, is_marker, spellings
 from formats.families.templates import around
 from formats.render.calls import call_writer, check_form, remembered
 from formats.render.guard import Guard
 from formats.render.job import Job
 from formats.render.template import Template
+from formats.tables.templates import atoms
 
 # Reasoning, then text, then calls. Most turns are one such stretch.
 Stretch = tuple[str, str, list[ToolCall]]
@@ -164,8 +166,9 @@ class TaggedReplyWriter(ReplyWriter):
             for each in sections
         ]
         self._separator = Markup(spellings(reply.calls.separator)[0], "call")
-        # Where calls open with a mere bracket, so may text that is read as one.
-        self._brackets = ("{", "[") if layout.section_after_text else ()
+        # Where calls open with no marker, text may start as one does.
+        self._bare_starts = _bare_starts(reply.calls)
+        self._text_hides_calls = _may_merge(_opener(sections[1], spellings(reply.calls.call)[0]))
         self._spans_reach_calls = "\n" not in sections[1].partition("<")[0]
 
     def _stretch(
@@ -179,10 +182,11 @@ class TaggedReplyWriter(ReplyWriter):
             out.append(blank)
         if text or self._always_has_text:
             out += (self._text[0], text, self._text[1])
-            if self._scan(text) or (self._brackets and text.lstrip().startswith(self._brackets)):
+            starts = self._bare_starts
+            if self._scan(text) or (starts and text.lstrip().startswith(starts)):
                 doubt = True
         if calls:
-            if self._exact and text and self._may_quote(text):
+            if self._exact and text and (self._text_hides_calls or self._may_quote(text)):
                 doubt = True
             opener, closer = self._sections[bool(text)]
             for call in calls:
@@ -296,6 +300,24 @@ def is_builtin(format: Format, call: ToolCall, job: Job) -> bool:
 def route(channels: Channels, builtin: bool) -> tuple[str, str]:
     """The namespace and the channel of a call and of its result."""
     return ("", channels.reasoning[0]) if builtin else (channels.namespace, channels.text[-1])
+
+
+def _opener(section: str, call: str) -> str:
+    """What a run of calls starts with. It is empty where that is a name."""
+    first = atoms(section.replace("{calls}", call))[0]
+    return first if isinstance(first, str) else "{" * (first.name == "arguments")
+
+
+def _may_merge(opener: str) -> bool:
+    """Whether text before `opener` can hide it: it is no marker, or it overlaps itself, as `[[`."""
+    overlaps = (opener.startswith(opener[cut:]) for cut in range(1, len(opener)))
+    return not is_marker(opener) or any(overlaps)
+
+
+def _bare_starts(calls: Calls) -> tuple[str, ...]:
+    ways = product(spellings(calls.section or "{calls}"), spellings(calls.call))
+    bare = [opener for opener in starmap(_opener, ways) if not is_marker(opener)]
+    return (*bare, *filter(None, map(str.strip, spellings(calls.separator)))) if bare else ()
 
 
 def _is_freeform(name: str, job: Job) -> bool:

@@ -1,7 +1,7 @@
 """The part of the graph that spells calls."""
 
 from formats.errors import UsageError
-from formats.families.reply import Channels, JsonEnvelope, Reply, Tagged, spellings
+from formats.families.reply import Channels, JsonEnvelope, Reply, Tagged, is_marker, spellings
 from formats.tables.graph import END, Graph, Path, Table, edges
 from formats.tables.templates import Atoms, Slot, around, atoms, cut, tag_name, words
 
@@ -10,13 +10,8 @@ _ARGUMENTS = Slot("arguments")
 Entry = dict[str, int]
 
 
-def _is_marker(word: object) -> bool:
-    """A bracket or a comma is too common in prose to mark anything."""
-    return isinstance(word, str) and len(word) > 2
-
-
 def _markers(candidates: list[object]) -> list[str]:
-    return [str(word) for word in dict.fromkeys(candidates) if _is_marker(word)]
+    return [str(word) for word in dict.fromkeys(candidates) if is_marker(word)]
 
 
 class CallGraph:
@@ -66,7 +61,7 @@ class CallGraph:
         return found[:middle], found[middle + 1 :]
 
     def _enter(self, paths: list[Path], cue: str, recovery: int) -> None:
-        marked = [path for path in paths if path.atoms and _is_marker(path.atoms[0])]
+        marked = [path for path in paths if path.atoms and is_marker(path.atoms[0])]
         for word, node in self._graph.branches(marked)[0].items():
             self.cues.append((word, {cue: {"node": node, "recovery": recovery}}))
         bare = [path for path in paths if path not in marked]

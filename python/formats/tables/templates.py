@@ -27,10 +27,14 @@ def tag_name(word: str) -> str:
 
 def atoms(template: str) -> Atoms:
     found: list[Atom] = []
-    for position, piece in enumerate(split(template)):
+    pieces = split(template)
+    for position, piece in enumerate(pieces):
         if position % 2 == 0:
             found += words(piece)
         elif piece != "gap":
+            # A key may hold spaces, so the one before it belongs to its tag.
+            if piece == "key" and found and pieces[position - 1].endswith(" "):
+                found[-1] = f"{found[-1]} "
             found.append(Slot(piece))
     return tuple(found)
 
