@@ -20,6 +20,8 @@ pub struct Opening<'a> {
     pub in_reasoning: bool,
     /// The start of a channel message's header.
     pub header: &'a str,
+    /// The prompt holds the reply's first words, so the whitespace after them is no padding.
+    pub has_begun: bool,
 }
 
 /// A reply that is still arriving: add to `buffer`, advance, and take the events.
@@ -38,14 +40,13 @@ impl Engine {
         mode: Mode,
         signatures: &dyn Signatures,
     ) -> Output {
-        let mut machine = Machine::new(&self.syntax, mode, opening.in_reasoning, opening.header);
+        let mut machine = Machine::new(&self.syntax, mode, opening);
         machine.advance(&self.context(Input::whole(text, finish), signatures));
         machine.output
     }
 
     pub fn stream(&self, opening: Opening) -> Stream {
-        let machine =
-            Machine::new(&self.syntax, Mode::Stream, opening.in_reasoning, opening.header);
+        let machine = Machine::new(&self.syntax, Mode::Stream, opening);
         Stream { buffer: Buffer::with_capacity(256), machine }
     }
 

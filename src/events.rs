@@ -121,6 +121,12 @@ impl Output {
         }
     }
 
+    pub(crate) fn keep_leading_whitespace(&mut self) {
+        if let Some(trimmer) = &mut self.trimmers[self.region as usize] {
+            trimmer.has_begun = true;
+        }
+    }
+
     /// Forgets the events that have been taken.
     #[inline]
     pub fn clear(&mut self) {

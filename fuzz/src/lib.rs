@@ -88,7 +88,11 @@ impl<'a> Case<'a> {
         let (&[format, settings, split], bytes) = data.split_first_chunk()?;
         Some(Self {
             engine: &engines[usize::from(format) % engines.len()][usize::from(settings & 1)],
-            opening: Opening { in_reasoning: settings & 2 != 0, header: "" },
+            opening: Opening {
+                in_reasoning: settings & 2 != 0,
+                header: "",
+                has_begun: settings & 8 != 0,
+            },
             finish: if settings & 4 == 0 { Finish::Stop } else { Finish::Cut },
             piece_length: usize::from(split % 32) + 1,
             bytes,

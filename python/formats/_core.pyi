@@ -95,6 +95,7 @@ class Engine:
         signatures: _Signatures | None,
         in_reasoning: bool,
         header: str,
+        has_begun: bool,
         finish_reason: str | None,
         /,
     ) -> Completion: ...
@@ -112,6 +113,7 @@ class Engine:
         signatures: _Signatures | None,
         in_reasoning: bool,
         header: str,
+        has_begun: bool,
         vocabulary: Vocabulary | Callable[[], Vocabulary] | None,
         /,
     ) -> Parser: ...

@@ -12,7 +12,7 @@ from formats.completion import Completion
 from formats.conversation import Conversation
 from formats.errors import UsageError
 from formats.families.format import Format
-from formats.parsing import MAX_CALL_BYTES, MAX_DEPTH, Signatures, build_engine, opening
+from formats.parsing import MAX_CALL_BYTES, MAX_DEPTH, Opening, Signatures, build_engine, opening
 from formats.report import Report
 
 if TYPE_CHECKING:
@@ -97,18 +97,22 @@ class Codec:
         finish_reason: str | None = "stop",
     ) -> Completion:
         """Reads one reply. `prompt`, or its tail, tells whether reasoning is already open."""
-        in_reasoning, header = self._opening if prompt is None else self._opened_by(prompt)
+        opened = self._opening if prompt is None else self._opened_by(prompt)
         signatures = self._builtins if tools is None else self._signatures(tools)
-        return self._engine.parse(text, signatures, in_reasoning, header, finish_reason)
+        return self._engine.parse(
+            text, signatures, opened.in_reasoning, opened.header, opened.has_begun, finish_reason
+        )
 
     def parser(
         self, tools: "Tools" = None, prompt: str | None = None, tokenizer: Any = None
     ) -> Parser:
         """A parser for one streamed reply. `feed_tokens` needs a `tokenizer`, except in Harmony."""
-        in_reasoning, header = self._opening if prompt is None else self._opened_by(prompt)
+        opened = self._opening if prompt is None else self._opened_by(prompt)
         signatures = self._builtins if tools is None else self._signatures(tools)
         vocabulary = self._vocabulary if tokenizer is None else _vocabulary(self.format, tokenizer)
-        return self._engine.parser(signatures, in_reasoning, header, vocabulary)
+        return self._engine.parser(
+            signatures, opened.in_reasoning, opened.header, opened.has_begun, vocabulary
+        )
 
     def grammar(
         self,
@@ -126,7 +130,7 @@ class Codec:
 
         opened = self._opening if prompt is None else self._opened_by(prompt)
         return build(
-            self.format, as_toolset(tools), tool_choice, dialect, tokenizer, parallel_calls, *opened
+            self.format, as_toolset(tools), tool_choice, dialect, tokenizer, parallel_calls, opened
         )
 
     def encode_prompt(
@@ -194,10 +198,10 @@ class Codec:
 
         return Reader(self.format, self._engine)
 
-    def _opened_by(self, prompt: str) -> tuple[bool, str]:
+    def _opened_by(self, prompt: str) -> Opening:
         if not isinstance(prompt, str):
             raise UsageError(f"prompt must be text, not {type(prompt).__name__}")
-        return opening(self.format.reply, prompt, self.format.turn_markers)
+        return opening(self.format, prompt)
 
     def _signatures(self, tools: "Tools") -> Signatures:
         signatures: Signatures | None = getattr(tools, "signatures", None)

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from functools import cache
 
+from msgspec import Struct
+
 from formats._core import Engine, Signature
+from formats.families.format import Format
 from formats.families.reply import Reply, Spellings, spellings, split
 from formats.tables import compile_tables
 
@@ -19,26 +22,38 @@ def build_engine(
     return Engine(compile_tables(reply), max_depth, max_call_bytes)
 
 
-def opening(reply: Reply, prompt: str, turn_markers: tuple[str, ...]) -> tuple[bool, str]:
-    """What a prompt leaves open: whether reasoning is, and the header of a channel message.
+class Opening(Struct, frozen=True):
+    """What a prompt leaves open."""
 
-    Only the text after the last turn marker counts, so that a user's `<think>` opens nothing.
-    """
+    in_reasoning: bool = False
+    # The start of a channel message's header.
+    header: str = ""
+    # The prompt holds the reply's first words, so the whitespace after them is no padding.
+    has_begun: bool = False
+
+
+def opening(format: Format, prompt: str) -> Opening:
+    """Only the text after the last turn marker counts, so that a user's `<think>` opens nothing."""
+    reply = format.reply
     if reply.channels:
         _, _, message = prompt.rpartition(reply.channels.start)
         header, body, text = message.partition(reply.channels.body)
         is_closed = any(end in text or end in header for end in reply.channels.end)
-        return False, "" if is_closed else header + body
-    if not reply.thinking:
-        return False, ""
+        return Opening(header="" if is_closed else header + body)
     turn = 0
-    for marker in turn_markers:
+    for marker in format.turn_markers:
         if (start := prompt.rfind(marker, turn)) > turn:
             turn = start
-    for opener, closer in _tags(reply.thinking.region):
-        if prompt.rfind(opener, turn) > prompt.rfind(closer, turn):
-            return True, ""
-    return False, ""
+    in_reasoning, said = False, ""
+    cue = format.assistant.partition("{assistant}")[0]
+    if cue and (start := prompt.rfind(cue, max(turn - len(cue) + 1, 0))) >= 0:
+        said = prompt[start + len(cue) :]
+    for opener, closer in _tags(reply.thinking.region) if reply.thinking else ():
+        if (start := prompt.rfind(opener, turn)) > prompt.rfind(closer, turn):
+            in_reasoning, said = True, prompt[start + len(opener) :]
+            break
+        said = said.rpartition(closer)[2]
+    return Opening(in_reasoning, "", bool(said.strip()))
 
 
 @cache

@@ -40,16 +40,17 @@ impl Engine {
         Ok(Self(crate::Engine { syntax, limits }))
     }
 
-    #[pyo3(signature = (text, signatures, in_reasoning, header, finish_reason, /))]
+    #[pyo3(signature = (text, signatures, in_reasoning, header, has_begun, finish_reason, /))]
     fn parse(
         &self,
         text: &Bound<'_, PyAny>,
         signatures: Option<Py<PyAny>>,
         in_reasoning: bool,
         header: &str,
+        has_begun: bool,
         finish_reason: Option<&str>,
     ) -> PyResult<Py<PyAny>> {
-        let opening = Opening { in_reasoning, header };
+        let opening = Opening { in_reasoning, header, has_begun };
         self.run(text, signatures, opening, finish(finish_reason), Mode::Whole)
     }
 
@@ -61,18 +62,20 @@ impl Engine {
         in_reasoning: bool,
         header: &str,
     ) -> PyResult<Py<PyAny>> {
-        self.run(text, signatures, Opening { in_reasoning, header }, Finish::Stop, Mode::Turn)
+        let opening = Opening { in_reasoning, header, ..Opening::default() };
+        self.run(text, signatures, opening, Finish::Stop, Mode::Turn)
     }
 
-    #[pyo3(signature = (signatures, in_reasoning, header, vocabulary, /))]
+    #[pyo3(signature = (signatures, in_reasoning, header, has_begun, vocabulary, /))]
     fn parser(
         this: Py<Self>,
         signatures: Option<Py<PyAny>>,
         in_reasoning: bool,
         header: &str,
+        has_begun: bool,
         vocabulary: Option<Py<PyAny>>,
     ) -> Parser {
-        Parser::new(this, signatures, Opening { in_reasoning, header }, vocabulary)
+        Parser::new(this, signatures, Opening { in_reasoning, header, has_begun }, vocabulary)
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::held::{Held, Outcome};
 use super::messages::message_end;
 use super::quotes::Quotes;
+use crate::Opening;
 use crate::calls::{Block, Context, Progress, Standing, Stop, Walk};
 use crate::events::{Fault, FaultKind, Mode, Output, Problem, Prose};
 use crate::scan::{Finish, Found, Match, Words};
@@ -63,7 +64,7 @@ pub(super) enum State {
 pub(super) type Step = Option<State>;
 
 impl Machine {
-    pub fn new(syntax: &Syntax, mode: Mode, in_reasoning: bool, header: &str) -> Self {
+    pub fn new(syntax: &Syntax, mode: Mode, opening: Opening) -> Self {
         let mut machine = Self {
             output: Output::new(mode, [syntax.trims_text, syntax.trims_reasoning]),
             state: if syntax.channels.is_some() {
@@ -76,10 +77,13 @@ impl Machine {
             quotes: Quotes::default(),
             never_closes: false,
             tried_until: 0,
-            prefilled_header: header.to_owned(),
+            prefilled_header: opening.header.to_owned(),
         };
-        if in_reasoning && !syntax.reasoning.is_empty() {
+        if opening.in_reasoning && !syntax.reasoning.is_empty() {
             machine.enter(Some(syntax.reasoning.len() - 1), 0);
+        }
+        if opening.has_begun {
+            machine.output.keep_leading_whitespace();
         }
         machine
     }

@@ -219,6 +219,21 @@ def test_a_call_in_reasoning_that_is_cut_off_is_doubtful(spelling):
     assert completion.problems[0].candidate.arguments == saved()[1]
 
 
+@every_family
+def test_a_reply_that_goes_on_from_its_prompt_keeps_its_leading_space(spelling):
+    codec = spelling.codec
+    prompt = codec.render_prompt(formats.load([{"role": "user", "content": "Capital?"}]))
+    if spelling is HARMONY:
+        prompt += "<|channel|>final<|message|>"
+    elif spelling.think:
+        thinking = f"{prompt}{spelling.think[0]}It is"
+        assert parse_every_way(codec, " Oslo", prompt=thinking).reasoning == " Oslo"
+        prompt = thinking + spelling.think[1]
+    assert parse_every_way(codec, " Oslo", prompt=prompt + "It is").content == " Oslo"
+    if codec.format.reply.trim:
+        assert parse_every_way(codec, " Oslo", prompt=prompt + "\n").content == "Oslo"
+
+
 @with_reasoning
 def test_the_prompt_says_whether_reasoning_is_open(spelling):
     opener, closer = spelling.think

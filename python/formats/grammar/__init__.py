@@ -12,6 +12,7 @@ from formats.grammar.lark import Lark
 from formats.grammar.messages import ChannelReply
 from formats.grammar.replies import TaggedReply
 from formats.grammar.rules import Rules
+from formats.parsing import Opening
 from formats.tools.toolset import Toolset
 
 __all__ = ["DIALECTS", "Gap", "GrammarWarning", "build"]
@@ -26,19 +27,18 @@ def build(
     dialect: str,
     tokenizer: Any,
     parallel_calls: bool,
-    in_reasoning: bool,
-    header: str,
+    opened: Opening,
 ) -> str:
-    """The grammar of one reply. `in_reasoning` and `header` are what its prompt leaves open."""
+    """The grammar of one reply."""
     new_rules = choose("dialect", dialect, DIALECTS)
     offered = dict.fromkeys([*(tool.name for tool in tools), *format.builtins])
     chosen = read_choice(tool_choice, offered, parallel_calls)
     rules = new_rules(_tokens(format, tokenizer))
     arguments = Arguments(rules, format, tools)
     if channels := format.reply.channels:
-        start = ChannelReply(rules, format, channels, arguments, chosen).write(header)
+        start = ChannelReply(rules, format, channels, arguments, chosen).write(opened.header)
     else:
-        start = TaggedReply(rules, format, arguments, chosen).write(in_reasoning)
+        start = TaggedReply(rules, format, arguments, chosen).write(opened.in_reasoning)
     if arguments.gaps:
         warnings.warn(GrammarWarning(arguments.gaps), stacklevel=3)
     return rules.finish(start)

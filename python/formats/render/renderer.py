@@ -85,7 +85,7 @@ class Renderer:
         format = self.format
         prefill = format.prompting.prefill if cue.endswith(format.prompting.prefill) else ""
         blank = self.prompts.empty if cue and not prefill else ""
-        if opening(format.reply, cue, format.turn_markers)[0]:
+        if opening(format, cue).in_reasoning:
             prefill, closer = format.reasoning_region
             blank = Markup(prefill + closer, "reasoning")
         elif prefill and message.reasoning:

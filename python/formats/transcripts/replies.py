@@ -15,7 +15,7 @@ class ReplyReader:
         self._layout = format.layout
         self._separator = spellings(format.reply.calls.separator)[0]
         opener = around(format.assistant, "assistant")[0]
-        _, self._header = opening(format.reply, opener, format.turn_markers)
+        self._header = opening(format, opener).header
         before, after = format.reasoning_region
         self._no_reasoning = before + after
         self._reasoning_opener = before.strip()
