@@ -323,3 +323,28 @@ def test_unknown_and_read_only_names_are_wrong_usage():
 )
 def test_a_message_is_told_from_a_record(value, is_message):
     assert shapes.is_message(value) is is_message
+
+
+@pytest.mark.parametrize("role", ["user", "assistant", "tool"])
+def test_pictures_beside_the_content_are_media(role):
+    ids = {"tool_call_id": "1"} if role == "tool" else {}
+    message = {"role": role, "content": "See.", **ids}
+    record = {"messages": [{**message, "images": ["aGk=", "aG8="]}]}
+    conversation = formats.load(record)
+    assert formats.dump(conversation, "openai-chat") == record
+    assert formats.dump(conversation, "openai-chat", drop="media") == {"messages": [message]}
+    for target in ("anthropic", "openai-responses", "langchain", "sharegpt", "json"):
+        with pytest.raises(formats.LossError, match="--drop media"):
+            formats.dump(conversation, target)
+
+
+def test_a_plan_for_calls_is_reasoning():
+    record = {"messages": [{"role": "assistant", "content": "Hm.", "tool_plan": "Look it up."}]}
+    conversation = formats.load(record)
+    assert "<think>\nLook it up." in formats.get("json").render(conversation)
+    assert formats.dump(conversation, "openai-chat") == record
+
+
+def test_a_message_on_a_harmony_channel_is_not_taken_for_an_answer():
+    with pytest.raises(formats.LoadError, match="Harmony"):
+        formats.load([{"role": "assistant", "channel": "analysis", "content": "Hm."}])

@@ -58,15 +58,18 @@ _ROLES: dict[str, Role] = {
     "model": "assistant",
 }
 _SPEAKERS = ("user", "assistant", "system")
-_REASONING_TEXTS = ("reasoning_content", "reasoning", "thinking")
+_REASONING_TEXTS = ("reasoning_content", "reasoning", "thinking", "tool_plan")
 _REASONING_LISTS = ("reasoning_details", "thinking_blocks")
-_MESSAGE_KEYS = frozenset({"role", "content", "name", "weight"})
+# Media that stand beside the content: OpenAI's spoken replies, and Ollama's pictures.
+_ATTACHMENTS: dict[str, blocks.MediaKind] = {"audio": "audio", "images": "image"}
+_ATTACHED = "attached"
+_MESSAGE_KEYS = frozenset({"role", "content", "name", "weight", *_ATTACHMENTS})
 _USUAL_REPLY_KEYS = frozenset({"role", "content", "tool_calls", "reasoning_content"})
 _AS_REASONING_CONTENT = Envelope(NAME, {}, "reasoning_content")
 _REPLY_KEYS = _MESSAGE_KEYS.union(
-    ("tool_calls", "function_call", "refusal", "audio"), _REASONING_TEXTS, _REASONING_LISTS
+    ("tool_calls", "function_call", "refusal"), _REASONING_TEXTS, _REASONING_LISTS
 )
-_RESULT_KEYS = frozenset({"role", "content", "name", "tool_call_id"})
+_RESULT_KEYS = frozenset({"role", "content", "name", "tool_call_id", *_ATTACHMENTS})
 _AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mp3": "mp3", "audio/mpeg": "mp3"}
 
 
@@ -112,8 +115,6 @@ def read_message(item: Json) -> Message:
     parts[:0] = read_reasoning(item)
     if refusal := item.get("refusal") and text_at(item, "refusal"):
         parts.append(Text(refusal, Envelope(NAME, {}, "refusal")))
-    if item.get("audio"):
-        parts.append(Media("audio", envelope=Envelope(NAME, {"audio": item["audio"]}, "audio")))
     if item.get("function_call"):
         parts.append(_read_function(object_at(item, "function_call"), None, {}, _LEGACY))
     return _message("assistant", parts, item, _REPLY_KEYS)
@@ -199,9 +200,20 @@ def _message(role: Role, parts: list[Part], item: Json, used: frozenset[str]) ->
     envelope = envelope_of(NAME, item, used)
     if envelope is not None:
         refuse_content_in(envelope.fields, NAME)
+    if item.get("channel") in ("analysis", "commentary"):
+        raise LoadError("channel: this is one of Harmony's messages; give its rendered text")
+    parts += _read_attachments(item)
     if not parts and "content" not in item and (role != "assistant" or item.get("text")):
         raise LoadError("content: a message needs one")
     return Message(role, tuple(parts), label_at(item, "name"), weight_at(item, "weight"), envelope)
+
+
+def _read_attachments(item: Json) -> list[Media]:
+    return [
+        Media(kind, envelope=Envelope(NAME, {key: item[key]}, _ATTACHED))
+        for key, kind in _ATTACHMENTS.items()
+        if item.get(key)
+    ]
 
 
 def _read_function(
@@ -224,7 +236,10 @@ def _read_result(item: Json) -> ToolResult:
     if "content" not in item:
         raise LoadError("content: a tool message needs one")
     envelope = Envelope(NAME, leftover(item, _RESULT_KEYS), style)
-    parts = blocks.read_output(item["content"], "content", read_content)
+    parts = (
+        *blocks.read_output(item["content"], "content", read_content),
+        *_read_attachments(item),
+    )
     failed = item.get("is_error") is True or item.get("status") == "error"
     return ToolResult(parts, call_id, label_at(item, "name"), failed, envelope)
 
@@ -339,7 +354,7 @@ def _write_message(message: Message, index: int) -> Json:
                 key = style or "reasoning_content"
                 item[key] = item.get(key, "") + part.text
             restored(item, part.envelope, NAME)
-        elif style == "audio":
+        elif style == _ATTACHED:
             restored(item, part.envelope, NAME)
         else:
             content.append(part)
@@ -371,8 +386,14 @@ def _write_result(result: ToolResult, call: ToolCall | None, index: int) -> Json
     # The API has no name here. It is written where it was given so, or nothing else tells it.
     if result.name and (call is None or own(result.envelope, NAME)):
         item["name"] = result.name
-    if result.parts:
-        item["content"] = _write_content(result.parts, "tool", index)
+    content = []
+    for part in result.parts:
+        if part.envelope and style_of(part.envelope, NAME) == _ATTACHED:
+            restored(item, part.envelope, NAME)
+        else:
+            content.append(part)
+    if content:
+        item["content"] = _write_content(content, "tool", index)
     restored(item, result.envelope, NAME).setdefault("content", "")
     if style_of(result.envelope, NAME) == _LISTED_ID:
         item["tool_call_ids"] = [result.call_id]
