@@ -23,6 +23,9 @@ otherwise. {met} of {targets} targets are met.
 
 ![Times as fast as the fastest peer, for each job](benchmarks.svg)
 
+The bars for streaming and for parsing ids are the worst cell of their table, those for prompts and
+masks are for 200 messages, and the others are geometric means.
+
 | Workload | What the model writes |
 |---|---|
 | small | one call of about 200 bytes |
