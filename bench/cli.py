@@ -16,7 +16,7 @@ from itertools import count
 from pathlib import Path
 
 from bench import workloads
-from bench.harness import ROUNDS, Table, Target
+from bench.harness import ROUNDS, Table, Target, with_bytecode
 
 MEGABYTE = 10**6
 LARGE_BYTES = int(os.environ.get("BENCH_MEGABYTES", 1000)) * MEGABYTE
@@ -162,14 +162,13 @@ def convert(folder: Path, source: str, target: str, output: str, cores: int) -> 
 
 
 def metered(folder: Path, arguments: Sequence[str | Path], cores: int = 2) -> Usage:
-    """Fails unless every record is done. Bytecode is cached, as it is in an installed package."""
+    """Fails unless every record is done."""
     allowed = sorted(os.sched_getaffinity(0))[:cores]
-    caching = {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
     start = time.perf_counter()
     done = subprocess.run(
         [sys.executable, "-c", METERED, *arguments],
         cwd=folder,
-        env=os.environ | caching,
+        env=with_bytecode(),
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
         capture_output=True,
     )

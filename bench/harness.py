@@ -5,6 +5,7 @@ each side's output before timing it. `python -m bench NAME` prints and saves its
 `make bench` runs them all and writes the results page.
 """
 
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -56,6 +57,12 @@ def race(
             if round_ * seconds < 1:  # A slow side gets fewer rounds.
                 best[name] = min(best[name], _time(side, calls) / calls)
     return best
+
+
+def with_bytecode() -> dict[str, str]:
+    """An environment in which a new process finds its bytecode compiled, as after an install."""
+    cache = {"PYTHONPYCACHEPREFIX": str(RESULTS / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+    return os.environ | cache
 
 
 def versioned(package: str) -> str:

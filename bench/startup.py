@@ -1,12 +1,10 @@
 """The time from a new process to its first result."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from tempfile import TemporaryDirectory
 
-from bench.harness import Table, Target, versioned
+from bench.harness import Table, Target, versioned, with_bytecode
 
 RUNS = 15
 PARSE = "import formats; formats.get('harmony').parse('<|channel|>final<|message|>Hi')"
@@ -19,12 +17,7 @@ PROGRAMS = {
 
 
 def run() -> Iterator[Table]:
-    with TemporaryDirectory() as folder:
-        # Both sides get compiled bytecode, as after an install.
-        environment = {**os.environ, "PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
-        runs = [
-            [milliseconds(code, environment) for code in PROGRAMS.values()] for _ in range(RUNS)
-        ]
+    runs = [list(map(milliseconds, PROGRAMS.values())) for _ in range(RUNS)]
     best = dict(zip(PROGRAMS, map(min, zip(*runs, strict=True)), strict=True))
     yield Table(
         "Start-up, ms",
@@ -35,6 +28,6 @@ def run() -> Iterator[Table]:
     )
 
 
-def milliseconds(code: str, environment: dict[str, str]) -> float:
+def milliseconds(code: str) -> float:
     timed = f"from time import perf_counter as now; start = now(); {code}; print(now() - start)"
-    return float(subprocess.check_output([sys.executable, "-c", timed], env=environment)) * 1e3
+    return float(subprocess.check_output([sys.executable, "-c", timed], env=with_bytecode())) * 1e3

@@ -22,7 +22,7 @@ from transformers.convert_slow_tokenizer import TikTokenConverter
 
 import formats
 from bench import unseen, workloads
-from bench.harness import Table, Target, race, versioned
+from bench.harness import Table, Target, race, versioned, with_bytecode
 from bench.unseen import Json
 from formats.tokens import load_tokenizer, write_o200k_base
 from tests.oracles import harmony
@@ -248,7 +248,7 @@ print(encoding.render_conversation_for_completion(chat, Role.ASSISTANT))""",
 def first_ids() -> Table:
     def start(program: str) -> tuple[float, bytes]:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        output = subprocess.check_output([sys.executable, "-c", program])
+        output = subprocess.check_output([sys.executable, "-c", program], env=with_bytecode())
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
 
