@@ -136,6 +136,14 @@ def with_calls(calls):
     return replace(ACME, reply=replace(ACME.reply, calls=calls))
 
 
+def turn(*parts):
+    return Conversation((Message("assistant", parts),))
+
+
+def reply(codec, *parts):
+    return codec.render(turn(*parts)).removeprefix("<|turn|>assistant\n").removesuffix("<|done|>")
+
+
 def acme(*, reasoning_effort="low"):
     setting = f"<|turn|>effort\n{reasoning_effort}<|done|>"
     return replace(ACME, heads=(replace(ACME.heads[0], neither=setting),))
@@ -168,21 +176,15 @@ def test_a_registered_format_renders_reads_and_is_detected(register, calls):
 @pytest.mark.parametrize("calls", MARKED, ids=lambda calls: calls.call)
 def test_calls_are_read_after_text_and_leave_no_padding_in_it(calls):
     codec, call = formats.Codec(with_calls(calls)), ToolCall("f", {"a b": "c"})
-    text = codec.render(Conversation((Message("assistant", (Text("Hi."), call, call)),)))
-    completion = codec.parse(text.removeprefix("<|turn|>assistant\n"))
+    completion = codec.parse(reply(codec, Text("Hi."), call, call) + "<|done|>")
     assert completion.content == "Hi."
     assert [call.arguments for call in completion.tool_calls] == [{"a b": "c"}] * 2
 
 
 @pytest.mark.parametrize("calls", MARKED + BARE, ids=lambda calls: calls.call)
 def test_no_part_of_a_call_changes_a_value_or_a_text_that_holds_it(calls):
-    codec = formats.Codec(with_calls(calls))
-
-    def turn(*parts):
-        return Conversation((Message("assistant", parts),))
-
-    call = ToolCall("f", {"a": "b", "c": "d"})
-    whole = codec.render(turn(call)).removeprefix("<|turn|>assistant\n").removesuffix("<|done|>")
+    codec, call = formats.Codec(with_calls(calls)), ToolCall("f", {"a": "b", "c": "d"})
+    whole = reply(codec, call)
     for start, end in combinations(range(len(whole) + 1), 2):
         piece = whole[start:end]
         for each in (turn(ToolCall("f", {"x": piece})), turn(Text(piece)), turn(Text(piece), call)):
@@ -194,14 +196,9 @@ def test_no_part_of_a_call_changes_a_value_or_a_text_that_holds_it(calls):
 @pytest.mark.parametrize("calls", BARE, ids=lambda calls: calls.call)
 def test_text_that_would_hide_a_call_or_pass_for_one_is_refused(calls):
     codec, call = formats.Codec(with_calls(calls)), ToolCall("f", {"a": 1})
-
-    def reply(*parts):
-        text = codec.render(Conversation((Message("assistant", parts),)))
-        return text.removeprefix("<|turn|>assistant\n").removesuffix("<|done|>")
-
-    for parts in ([Text("Hi."), call], [Text(reply(call))]):
+    for parts in ([Text("Hi."), call], [Text(reply(codec, call))]):
         with pytest.raises(formats.LossError):
-            reply(*parts)
+            reply(codec, *parts)
 
 
 def test_a_registered_format_is_found_by_model_and_pickles_whole(register):

@@ -10,6 +10,7 @@ from formats.cli.options import (
     Target,
     check_outputs,
     output_option,
+    prompt_option,
     read_tools,
     standard_input,
     target_options,
@@ -46,12 +47,7 @@ from formats.tools import Toolset
 )
 @tools_option
 @tokenizer_option
-@click.option(
-    "--prompt",
-    metavar="FILE",
-    type=click.Path(exists=True, dir_okay=False),
-    help="The prompt or its tail, which says whether reasoning is already open.",
-)
+@prompt_option
 @output_option("Write here, not to standard output.")
 def command(
     path: str | None,

@@ -144,6 +144,13 @@ tools_option: Decorator = click.option(
     help="Tool definitions, in any provider's form.",
 )
 
+prompt_option: Decorator = click.option(
+    "--prompt",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False),
+    help="The prompt or its tail, which says whether reasoning is already open.",
+)
+
 drop_option: Decorator = click.option(
     "--drop",
     metavar="KIND,...",

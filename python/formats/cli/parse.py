@@ -13,6 +13,7 @@ from formats.cli.options import (
     check_outputs,
     codec_options,
     output_option,
+    prompt_option,
     standard_input,
     tools_option,
 )
@@ -38,12 +39,7 @@ Json = dict[str, Any]
 )
 @codec_options("--format", "-f", "--from")
 @tools_option
-@click.option(
-    "--prompt",
-    metavar="FILE",
-    type=click.Path(exists=True, dir_okay=False),
-    help="The prompt or its tail, which says whether reasoning is already open.",
-)
+@prompt_option
 @click.option(
     "--finish-reason",
     type=click.Choice(["stop", "length"]),

@@ -4,6 +4,7 @@ import re
 
 from formats.errors import ToolError
 from formats.families.format import Format
+from formats.families.names import spell_name
 from formats.families.reply import JsonEnvelope, Literals, Tagged, spellings
 from formats.grammar import markers, strings
 from formats.grammar.forms import Forms, unwritable
@@ -59,7 +60,7 @@ class Arguments:
         """A tool's name, as it stands before the fixed text `sequel`."""
         if isinstance(self._notation, JsonEnvelope):
             return strings.JSON.write(name)
-        written = self._tagged.spell(name) if self._tagged else name
+        written = spell_name(self._notation, name)
         is_readable = _is_quotable if sequel.startswith('"') else _is_bare
         if not is_readable(written) or (sequel and sequel[0] in written):
             raise unwritable(name, name)

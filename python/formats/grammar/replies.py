@@ -26,6 +26,7 @@ class TaggedReply:
     def __init__(self, rules: Rules, format: Format, arguments: Arguments, chosen: Choice) -> None:
         self._rules = rules
         self._reply = reply = format.reply
+        self._region = format.reasoning_region
         self._chosen = chosen
         self._call = Call(rules, format, arguments, chosen.names) if chosen.names else None
         self._section = spellings(reply.calls.section or "{calls}")[0]
@@ -49,10 +50,7 @@ class TaggedReply:
         thinking = self._reply.thinking
         if not thinking:
             return ""
-        opener, closer = (
-            Template(self._rules, side.strip())
-            for side in cut(spellings(thinking.region)[0], "reasoning")
-        )
+        opener, closer = (Template(self._rules, side.strip()) for side in self._region)
         rest = closer.after(self._prose)
         if thinking.reopens and not self._chosen.is_forced:
             return f"{rest * in_reasoning} ({opener.after(self._text)} {rest})*"

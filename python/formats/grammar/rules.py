@@ -8,6 +8,7 @@ from itertools import combinations
 from msgspec import Struct
 
 from formats._core import dumps
+from formats.families.templates import any_of
 from formats.grammar.numbers import Number
 from formats.grammar.regexes import ANY, BLANK, either, escape
 
@@ -66,8 +67,7 @@ class Rules(ABC):
         self._spans: dict[tuple[Span, str], str] = {}
         self._cuts: dict[str, tuple[str, str]] = {}
         self._tokens = {text: self._token(text, id) for text, id in tokens.items()}
-        longest_first = map(re.escape, sorted(tokens, key=len, reverse=True))
-        self._split = re.compile(f"({'|'.join(longest_first) or '(?!)'})").split
+        self._split = re.compile(f"({any_of(tokens).pattern})").split
         self.pad = self.rule(self.regex(f"{BLANK}{{1,{MAX_PADDING}}}") + "?")
 
     @abstractmethod

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from formats._core import dumps
+from formats.families.names import spell_name
 from formats.families.reply import Spellings, Tagged, spellings
 from formats.grammar import numbers, strings
 from formats.grammar.forms import Constants, Form, Object, Place, String, unwritable
@@ -63,17 +64,9 @@ class TaggedArguments:
     def write(self, values: Values, parameters: Parameters) -> str:
         return choice(self._run(values, form, parameters) for form in values.forms.arguments())
 
-    def spell(self, name: str) -> str:
-        """A name or key, as it stands in a tag."""
-        for character, entity in self._notation.entities:
-            name = name.replace(character, entity)
-        if not self._notation.escapes_names:
-            return name
-        return strings.JSON.write(name).replace(r"\"", r"\u0022").replace("<", r"\u003c")
-
     def _run(self, values: Values, form: Object, parameters: Parameters) -> str:
         def member(key: str, place: Place) -> str | None:
-            written = self.spell(key)
+            written = spell_name(self._notation, key)
             if not written or not self._key_stops.isdisjoint(written):
                 raise unwritable(values.forms.tool, key)
             admitted = parameters.declared.get(key, parameters.other)

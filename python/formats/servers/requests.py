@@ -5,7 +5,6 @@ from typing import Any
 
 from formats.codec import Codec
 from formats.errors import UsageError
-from formats.families.reply import spellings, split
 
 # What a format's name starts with in a server's flags.
 PREFIX = "formats-"
@@ -53,9 +52,7 @@ def reasoning_markers(codec: Codec) -> tuple[str, str]:
             for names in (channels.reasoning, channels.text)
         )
         return opener, channels.end[0] + channels.start + channels.role + answer
-    if codec.format.reply.thinking is None:
-        return "", ""
-    opener, _, closer = split(spellings(codec.format.reply.thinking.region)[0])
+    opener, closer = codec.format.reasoning_region
     return opener.strip(), closer.strip()
 
 
