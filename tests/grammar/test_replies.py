@@ -215,6 +215,15 @@ def test_a_registered_format_gets_a_grammar(dialect, register, calls):
     assert_walks_are_valid(grammar, 10, is_forced=True)
 
 
+@pytest.mark.parametrize("call", ["[[{name}|{arguments}]]", "⟦{name}⟧{arguments}⟦/⟧"])
+def test_text_cannot_spell_a_short_marker(dialect, register, call):
+    base = formats.get("json").format
+    short = replace(base, reply=replace(base.reply, calls=Calls(call, Json())))
+    grammar = Grammar(register(short, f"short-{ord(call[0])}"), TOOLS, dialect)
+    said = Text("On it.")
+    assert grammar.admits(said, PING) and not grammar.admits(said, replace(PING, name="pong"))
+
+
 @pytest.mark.parametrize("name", ["json", "antml", "kimi-k3"])
 def test_odd_names_and_keys_are_escaped_where_the_format_can(dialect, name):
     grammar = Grammar(name, [tool('a "b" & é', record(['k"'], **{'k"': STRING}))], dialect, "any")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from formats.families.format import Format
-from formats.families.reply import Spellings, Tagged, spellings
-from formats.tables.templates import Slot, atoms
+from formats.families.reply import Spellings, Tagged, is_marker, spellings
+from formats.tables.templates import atoms, call_opener
 
 
 def in_text(format: Format) -> tuple[str, ...]:
@@ -42,16 +42,15 @@ def _tags(groups: Iterable[Spellings]) -> list[str]:
         for group in groups
         for template in spellings(group)
         for position, atom in enumerate(atoms(template))
-        if isinstance(atom, str) and len(atom) > 2 and (atom[0] in "<[" or position == 0)
+        if isinstance(atom, str) and is_marker(atom) and (atom[0] in "<[" or position == 0)
     ]
 
 
 def bare_openers(format: Format) -> str:
     """The characters that open or join calls that have no marker. No text can start with one."""
     calls = format.reply.calls
-    first = atoms(spellings(calls.section or calls.call)[0])[0]
-    opener = "{" if first == Slot("arguments") else first
-    if format.reply.channels or not isinstance(opener, str) or len(opener) > 2:
+    opener = call_opener(spellings(calls.section or "{calls}")[0], spellings(calls.call)[0])
+    if format.reply.channels or not opener or is_marker(opener):
         return ""
     separators = () if calls.section else spellings(calls.separator)
-    return opener[0] + "".join(separator.strip()[:1] for separator in separators)
+    return opener + "".join(separator.strip()[:1] for separator in separators)

@@ -12,7 +12,7 @@ from formats.render.calls import call_writer, check_form, remembered
 from formats.render.guard import Guard
 from formats.render.job import Job
 from formats.render.template import Template
-from formats.tables.templates import atoms
+from formats.tables.templates import call_opener
 
 # Reasoning, then text, then calls. Most turns are one such stretch.
 Stretch = tuple[str, str, list[ToolCall]]
@@ -168,7 +168,9 @@ class TaggedReplyWriter(ReplyWriter):
         self._separator = Markup(spellings(reply.calls.separator)[0], "call")
         # Where calls open with no marker, text may start as one does.
         self._bare_starts = _bare_starts(reply.calls)
-        self._text_hides_calls = _may_merge(_opener(sections[1], spellings(reply.calls.call)[0]))
+        self._text_hides_calls = _may_merge(
+            call_opener(sections[1], spellings(reply.calls.call)[0])
+        )
         self._spans_reach_calls = "\n" not in sections[1].partition("<")[0]
 
     def _stretch(
@@ -302,12 +304,6 @@ def route(channels: Channels, builtin: bool) -> tuple[str, str]:
     return ("", channels.reasoning[0]) if builtin else (channels.namespace, channels.text[-1])
 
 
-def _opener(section: str, call: str) -> str:
-    """What a run of calls starts with. It is empty where that is a name."""
-    first = atoms(section.replace("{calls}", call))[0]
-    return first if isinstance(first, str) else "{" * (first.name == "arguments")
-
-
 def _may_merge(opener: str) -> bool:
     """Whether text before `opener` can hide it: it is no marker, or it overlaps itself, as `[[`."""
     overlaps = (opener.startswith(opener[cut:]) for cut in range(1, len(opener)))
@@ -316,7 +312,7 @@ def _may_merge(opener: str) -> bool:
 
 def _bare_starts(calls: Calls) -> tuple[str, ...]:
     ways = product(spellings(calls.section or "{calls}"), spellings(calls.call))
-    bare = [opener for opener in starmap(_opener, ways) if not is_marker(opener)]
+    bare = [opener for opener in starmap(call_opener, ways) if not is_marker(opener)]
     return (*bare, *filter(None, map(str.strip, spellings(calls.separator)))) if bare else ()
 
 

@@ -39,6 +39,12 @@ def atoms(template: str) -> Atoms:
     return tuple(found)
 
 
+def call_opener(section: str, call: str) -> str:
+    """What a run of calls starts with. It is empty where that is a name."""
+    first = atoms(section.replace("{calls}", call))[0]
+    return first if isinstance(first, str) else "{" * (first.name == "arguments")
+
+
 def cut(template: str, slot: str) -> tuple[str, str]:
     """A template before and after its one `slot`."""
     pieces = template.split("{" + slot + "}")
